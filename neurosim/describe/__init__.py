@@ -1,0 +1,1 @@
+"""Describe: a plain, checked description of a network, with no running state."""

@@ -1,0 +1,189 @@
+"""Groups of parameters that are declared once and checked on every assignment."""
+
+import dataclasses
+import functools
+import itertools
+import math
+import numbers
+import types
+import typing
+from typing import Any, ClassVar, Literal, dataclass_transform
+
+import numpy as np
+
+from neurosim.errors import UnknownNameError, ValidationError, suggest
+
+_FLOAT32_MAX = float(np.finfo(np.float32).max)
+
+
+def param(
+    default: Any = dataclasses.MISSING,
+    *,
+    low: float = -math.inf,
+    high: float = math.inf,
+    above: float = -math.inf,
+    fixed: bool = False,
+) -> Any:
+    """Declare a parameter with bounds: `low <= value <= high` and `value > above`.
+
+    A `fixed` parameter is used up when a simulator is built, so a later change is refused.
+    A class given as the default is instantiated afresh for each owner.
+    """
+    rules = {"low": low, "high": high, "above": above, "fixed": fixed}
+    if isinstance(default, type):
+        return dataclasses.field(default_factory=default, metadata=rules)
+    return dataclasses.field(default=default, metadata=rules)
+
+
+class Edits:
+    """Marks each change to any description, so that a simulator can cheaply see that none came."""
+
+    latest: ClassVar[int] = 0
+    _marks: ClassVar = itertools.count(1)
+
+    @classmethod
+    def note(cls) -> None:
+        cls.latest = next(cls._marks)
+
+
+class Part:
+    """A named member of a network, which parameters may refer to."""
+
+    name: str
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+class Parameters:
+    """A dataclass whose fields are checked against their annotations and bounds."""
+
+    def __init_subclass__(cls) -> None:
+        dataclasses.dataclass(cls, kw_only=True, eq=False, init=False, repr=False)
+
+    def __init__(self, **values: Any) -> None:
+        for name, value in values.items():
+            self._assign(name, value)
+        for name, field in self.fields().items():
+            if name in values:
+                continue
+            if field.default_factory is not dataclasses.MISSING:
+                self._assign(name, field.default_factory())
+            elif field.default is not dataclasses.MISSING:
+                self._assign(name, field.default)
+            else:
+                raise ValidationError(f"{type(self).__name__} needs a value for {name!r}.")
+        self.validate()
+
+    def validate(self) -> None:
+        """Raise a ValidationError if the parameters contradict each other."""
+
+    @classmethod
+    def fields(cls) -> dict[str, dataclasses.Field[Any]]:
+        return getattr(cls, "__dataclass_fields__", {})
+
+    def values(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.fields()}
+
+    def replace(self, **changes: Any) -> typing.Self:
+        """Return a copy with some values changed."""
+        return type(self)(**self.values() | changes)
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        before = dict(vars(self))
+        self._assign(name, value)
+        try:
+            self.validate()
+        except ValidationError:
+            vars(self).update(before)
+            raise
+        Edits.note()
+
+    def _assign(self, name: str, value: Any) -> None:
+        owner = type(self).__name__
+        if name not in self.fields():
+            raise UnknownNameError(f"{owner} has no parameter", name, self.fields())
+        annotation = _annotations(type(self))[name]
+        vars(self)[name] = checked(
+            value, annotation, f"{owner}.{name}", **self.fields()[name].metadata
+        )
+
+    def __repr__(self) -> str:
+        changed = [
+            f"{name}={value.name if isinstance(value, Part) else value!r}"
+            for name, value in self.values().items()
+            if repr(value) != _default_text(self.fields()[name])
+        ]
+        return f"{type(self).__name__}({', '.join(changed)})"
+
+
+def _default_text(field: dataclasses.Field[Any]) -> str:
+    factory = field.default_factory
+    return repr(field.default if factory is dataclasses.MISSING else factory())
+
+
+@functools.cache
+def _annotations(cls: type) -> dict[str, Any]:
+    return typing.get_type_hints(cls)
+
+
+def checked(value: Any, annotation: Any, label: str, **rules: Any) -> Any:
+    """Return `value` as the annotated type, or say what is wrong with it."""
+    origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
+    if origin in (types.UnionType, typing.Union):
+        if value is None and types.NoneType in arguments:
+            return None
+        *others, last = (option for option in arguments if option is not types.NoneType)
+        for option in others:
+            try:
+                return checked(value, option, label, **rules)
+            except ValidationError:
+                continue
+        return checked(value, last, label, **rules)
+    if origin is Literal:
+        if value not in arguments:
+            raise ValidationError(
+                f"{label} cannot be {value!r}. {suggest(value, map(str, arguments))}"
+            )
+        return value
+    if origin is tuple:
+        if not isinstance(value, tuple | list | range | np.ndarray):
+            raise ValidationError(f"{label} must be a tuple or list, not {value!r}.")
+        kinds = [arguments[0]] * len(value) if arguments[-1] is Ellipsis else arguments
+        if len(kinds) != len(value):
+            raise ValidationError(f"{label} must have {len(kinds)} items, not {len(value)}.")
+        return tuple(checked(v, kind, label, **rules) for v, kind in zip(value, kinds, strict=True))
+    if annotation in (float, int):
+        return _checked_number(value, annotation, label, **rules)
+    if annotation is bool and isinstance(value, np.bool_):
+        return bool(value)
+    if annotation is not Any and not isinstance(value, origin or annotation):
+        wanted = "True or False" if annotation is bool else f"a {annotation.__name__}"
+        is_class = isinstance(value, type) and issubclass(value, origin or annotation)
+        hint = f" Write {value.__name__}(), with brackets." if is_class else ""
+        raise ValidationError(f"{label} must be {wanted}, not {value!r}.{hint}")
+    return value
+
+
+def _checked_number(
+    value: Any,
+    kind: type,
+    label: str,
+    low: float = -math.inf,
+    high: float = math.inf,
+    above: float = -math.inf,
+    fixed: bool = False,
+) -> float:
+    accepted: type = numbers.Integral if kind is int else numbers.Real
+    if isinstance(value, bool) or not isinstance(value, accepted):
+        wanted = "a whole number" if kind is int else "a number"
+        raise ValidationError(f"{label} must be {wanted}, not {value!r}.")
+    number = kind(value)
+    if not abs(number) <= (2**63 - 1 if kind is int else _FLOAT32_MAX):
+        raise ValidationError(f"{label} must be a finite number, not {number}.")
+    for broken, demand in [
+        (number < low, f"at least {low}"),
+        (number > high, f"at most {high}"),
+        (number <= above, f"above {above}"),
+    ]:
+        if broken:
+            raise ValidationError(f"{label} must be {demand}, not {number}.")
+    return number

@@ -1,0 +1,162 @@
+"""Trials: the patterns that a task gives to layers and signals, one row per trial."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from neurosim.errors import UnknownNameError, ValidationError
+
+
+class Trials(Mapping[str, NDArray[Any]]):
+    """A table of trials. `trials[column]` is an array with the rows first.
+
+    Args:
+        patterns: For each layer or signal, by name, its pattern on every trial. A row that is
+            None (or wholly masked, in a masked array) leaves the layer free on that trial.
+        info: Columns that describe the trials and never reach the network. The first one of
+            text labels the trials in recordings. Text among the patterns lands here too.
+        scored: Which trials count towards an epoch's scores. By default, all.
+        ordered: Whether the order of the rows matters. If not, each epoch shuffles them.
+    """
+
+    def __init__(
+        self,
+        patterns: Mapping[str, Any],
+        *,
+        info: Mapping[str, ArrayLike] | None = None,
+        scored: ArrayLike | None = None,
+        ordered: bool = False,
+    ) -> None:
+        self.patterns: dict[str, NDArray[np.float32]] = {}
+        self.given: dict[str, NDArray[np.bool_]] = {}
+        self.info: dict[str, NDArray[Any]] = {}
+        self.ordered = ordered
+        for name, rows in patterns.items():
+            if _is_text(rows):
+                self.info[name] = np.asarray(rows, dtype=str)
+            else:
+                self.patterns[name], self.given[name] = _stack(name, rows)
+        self.info |= {name: np.asarray(column) for name, column in (info or {}).items()}
+        lengths = {name: len(np.atleast_1d(self[name])) for name in self}
+        if not lengths:
+            raise ValidationError("Trials need at least one column.")
+        self.count = next(iter(lengths.values()))
+        self.scored = np.ones(self.count, bool) if scored is None else np.asarray(scored, bool)
+        if len({*lengths.values(), self.scored.size}) > 1:
+            lengths |= {} if scored is None else {"scored": self.scored.size}
+            raise ValidationError(f"Every column needs one row per trial, but they have {lengths}.")
+
+    def __getitem__(self, column: str) -> NDArray[Any]:
+        if column not in self:
+            raise UnknownNameError("These trials have no column", column, self)
+        return self.patterns[column] if column in self.patterns else self.info[column]
+
+    def __contains__(self, column: object) -> bool:
+        return column in self.patterns or column in self.info
+
+    def __iter__(self) -> Iterator[str]:
+        return iter([*self.patterns, *self.info])
+
+    def __len__(self) -> int:
+        """The number of columns, as in any mapping. `count` is the number of trials."""
+        return len(self.patterns) + len(self.info)
+
+    @property
+    def labels(self) -> NDArray[np.str_]:
+        texts = (column for column in self.info.values() if _is_text(column))
+        return np.asarray(next(texts, np.full(self.count, "")), dtype=str)
+
+    def take(self, rows: ArrayLike | slice) -> Trials:
+        """Return the chosen rows (indices, a mask or a slice), in the order given."""
+        chosen = np.atleast_1d(np.arange(self.count)[rows])  # type: ignore[index]
+        taken = self._with_columns({name: name for name in self}, chosen)
+        taken.scored, taken.count = self.scored[chosen], len(chosen)
+        return taken
+
+    def rename(self, **new_names: str) -> Trials:
+        """Return the trials with columns renamed: `trials.rename(Input="Retina")`."""
+        self._require(new_names)
+        names = {name: new_names.get(name, name) for name in self}
+        if len(set(names.values())) < len(names):
+            raise ValidationError(f"Renaming {new_names} would give two columns one name.")
+        return self._with_columns(names)
+
+    def drop(self, *columns: str) -> Trials:
+        """Return the trials without some columns."""
+        self._require(columns)
+        return self._with_columns({name: name for name in self if name not in columns})
+
+    def _require(self, columns: Any) -> None:
+        for column in columns:
+            self[column]
+
+    def _with_columns(self, names: dict[str, str], rows: Any = slice(None)) -> Trials:
+        copy = object.__new__(Trials)
+        vars(copy).update(vars(self))
+        copy.patterns, copy.given, copy.info = (
+            {names[name]: column[rows] for name, column in columns.items() if name in names}
+            for columns in (self.patterns, self.given, self.info)
+        )
+        return copy
+
+    def __repr__(self) -> str:
+        columns = [f"{name}{rows.shape[1:]}" for name, rows in self.patterns.items()]
+        return f"<{self.count} trials: {', '.join([*columns, *self.info])}>"
+
+
+Task = Trials | Mapping[str, Any] | Callable[[np.random.Generator], Trials | Mapping[str, Any]]
+"""A fixed table of trials, or a function that draws one epoch of them, in their order."""
+
+
+def as_trials(table: Any) -> Trials:
+    """Accept Trials, a dict of arrays or a DataFrame."""
+    if isinstance(table, Trials):
+        return table
+    if not hasattr(table, "items"):
+        raise ValidationError(
+            "Trials must map layer names to patterns, as in {'Input': inputs, 'Output': targets}, "
+            f"but got a {type(table).__name__}."
+        )
+    return Trials(dict(table.items()))
+
+
+def draw_epoch(task: Task, rng: np.random.Generator) -> Trials:
+    if callable(task):
+        return as_trials(task(rng))
+    trials = as_trials(task)
+    return trials if trials.ordered else trials.take(rng.permutation(trials.count))
+
+
+def _is_text(rows: Any) -> bool:
+    return not np.isscalar(rows) and isinstance(next(iter(rows), None), str)
+
+
+def _stack(name: str, rows: Any) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """Return the rows as one array, with zeros where absent, and which of them are given."""
+    try:
+        if np.ma.isMaskedArray(rows):
+            given = ~np.ma.getmaskarray(rows).reshape(len(rows), -1).all(axis=1)
+            values = np.asarray(rows.astype(np.float32).filled(np.nan))
+            values[~given] = 0
+        elif isinstance(rows, np.ndarray) and rows.dtype != object:
+            values, given = np.asarray(rows, np.float32), np.ones(len(rows), bool)
+        else:
+            given = np.array([row is not None for row in rows], bool)
+            present = np.array([row for row in rows if row is not None], np.float32)
+            values = np.zeros((len(given), *present.shape[1:]), np.float32)
+            values[given] = present
+    except (TypeError, ValueError) as error:
+        raise ValidationError(
+            f"Column {name!r} needs one row of numbers per trial, all of one shape: {error}"
+        ) from None
+    if not np.isfinite(values).all():
+        row = np.argwhere(~np.isfinite(values))[0, 0]
+        raise ValidationError(
+            f"Column {name!r} has a missing or infinite value in row {row} (counting from 0). "
+            "To give a layer no pattern on a trial, make that whole row None."
+        )
+    return values, given
