@@ -1,0 +1,242 @@
+"""Tables as spreadsheets save them: reading a person's, and writing ones that open safely."""
+
+from __future__ import annotations
+
+import csv
+import io
+import os
+import re
+import statistics
+import unicodedata
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.errors import UnknownNameError, ValidationError
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+DecimalMark = Literal[".", ","]
+_Row = tuple[int, list[str]]
+
+_SEPARATORS = "\t;,|"
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "."}
+_FORMULA = re.compile(r"(?!-\d+(\.\d+)?(e[-+]?\d+)?\Z)(\s*[-=+@]|[\t\r])")
+_NUMBER = {
+    mark: re.compile(
+        rf"[-+−]?(?:(?:[1-9]\d{{0,2}}(?:[{thousands}'\s]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][-+]?\d+)?"
+    )
+    for mark, thousands in [".,", ",."]
+}
+
+
+def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write `frame`, without its index, as CSV: wholly, or not at all.
+
+    Text that a spreadsheet would run as a formula gets a leading apostrophe.
+    """
+    inert = frame.rename(columns=_inert)
+    for position, dtype in enumerate(frame.dtypes):
+        if dtype.kind not in "biuf":
+            inert.isetitem(position, frame.iloc[:, position].astype(object).map(_inert))
+    text = inert.to_csv(index=False, lineterminator="\n")
+    draft = Path(path).with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        # Excel misreads accents without a byte-order mark, which plain tools dislike.
+        draft.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _inert(cell: Any) -> Any:
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+
+
+def name_key(name: str) -> str:
+    """Return what is left of a name once letter case and spacing are set aside."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+@dataclass(frozen=True)
+class Table:
+    """The cells of a file as text, by column, with the line on which each row starts."""
+
+    source: str
+    columns: dict[str, list[str]]
+    lines: list[int]
+    separator: str
+    decimal: DecimalMark | None = None
+
+    def find(self, name: str) -> str | None:
+        """Return the table's own spelling of a column's name, if it has that column."""
+        if name in self.columns:
+            return name
+        matches = [known for known in self.columns if name_key(known) == name_key(name)]
+        if len(matches) > 1:
+            raise ValidationError(f"{self.source}: {name!r} could mean any of {matches}.")
+        return matches[0] if matches else None
+
+    def require(self, name: str) -> str:
+        found = self.find(name)
+        if found is None:
+            raise UnknownNameError(f"{self.source} has no column", name, self.columns)
+        return found
+
+    def where(self, row: int, name: str) -> str:
+        return f"{self.source}, line {self.lines[row]}, column {name!r}"
+
+    def missing(self, name: str) -> NDArray[np.bool_]:
+        return np.array([cell.lower() in _MISSING for cell in self.columns[name]], bool)
+
+    def numeric(self, name: str) -> NDArray[np.bool_]:
+        """Return which cells of a column look like numbers."""
+        return np.array([bool(_marks(cell)) for cell in self.columns[name]], bool)
+
+    def numbers(self, name: str) -> NDArray[np.float64]:
+        """Return a column's numbers, with NaN where one is missing."""
+        cells = self.columns[name]
+        mark = self.decimal or self._decimal_mark(name)
+        plain = str.maketrans({mark: ".", "−": "-", ",."[mark == ","]: None, "'": None})
+        values = np.full(len(cells), np.nan)
+        for row, cell in enumerate(cells):
+            if _NUMBER[mark].fullmatch(cell):
+                values[row] = float("".join(cell.translate(plain).split()))
+            if not np.isfinite(values[row]) and cell.lower() not in _MISSING:
+                raise ValidationError(
+                    f"{self.where(row, name)}: expected a number such as 2{mark}5, but found "
+                    f"{cell!r}. Correct the cell, or empty it if the value is unknown."
+                )
+        return values
+
+    def _decimal_mark(self, name: str) -> str:
+        """Only cells such as 1,234 are in doubt: the column settles it, or else the table."""
+        cells = self.columns[name]
+        if mark := _proven_mark(cells):
+            return mark
+        grouping = ",." if self.separator == ";" else ","
+        for row, cell in enumerate(cells):
+            if _marks(cell) and any(sign in cell for sign in grouping):
+                proven = {_proven_mark(column) for column in self.columns.values()} - {""}
+                if len(proven) == 1:
+                    return proven.pop()
+                raise ValidationError(
+                    f"{self.where(row, name)}: {cell!r} may hold a decimal mark or a thousands "
+                    "separator. Say which the decimal mark is, with --decimal . or --decimal ,"
+                )
+        return "."
+
+
+def _marks(cell: str) -> str:
+    """Return the decimal marks under which a cell is a number."""
+    return "".join(mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(cell))
+
+
+def _proven_mark(cells: list[str]) -> str:
+    return next((marks for marks in map(_marks, cells) if len(marks) == 1), "")
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    expected: Iterable[str],
+    *,
+    encoding: str = "utf-8-sig",
+    decimal: DecimalMark | None = None,
+) -> Table:
+    """Read a table whose header names at least one of the `expected` columns, in any letter case.
+
+    Cells are separated by commas, semicolons, tabs or bars. Empty rows and columns, and lines
+    above the header, are passed over. A column without a name is called "column N".
+    """
+    try:
+        text = Path(path).read_text(encoding=encoding)
+    except OSError as error:
+        raise ValidationError(f"Cannot read {path}: {error.strerror}.") from None
+    except (UnicodeError, LookupError) as error:
+        raise ValidationError(
+            f"{path} is not {encoding.removesuffix('-sig')} text ({error}). Save it as "
+            "'CSV UTF-8', or name its encoding, as in --encoding cp1252 or --encoding utf-16."
+        ) from None
+    names = list(expected)
+    separator = max(_SEPARATORS, key=lambda mark: _fit(text, mark, names))
+    rows = _rows(str(path), text, separator)
+    start = _header_position(rows, names)
+    if start is None:
+        widest = max(rows[:20], key=_filled, default=(0, []))[1]
+        raise UnknownNameError(f"{path} has no header with a column", names[0], widest)
+    header, body = rows[start], rows[start + 1 :]
+    if not body:
+        raise ValidationError(f"{path} has a header, on line {header[0]}, but no rows under it.")
+    columns = _columns(str(path), header, body)
+    return Table(str(path), columns, [line for line, _ in body], separator, decimal)
+
+
+def _rows(source: str, text: str, separator: str, strict: bool = True) -> list[_Row]:
+    reader = csv.reader(
+        io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=strict
+    )
+    rows, line = [], 1
+    try:
+        for raw in reader:
+            cells = [_unguarded(cell.strip()) for cell in raw]
+            if any(cells):
+                rows.append((line, cells))
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise ValidationError(f"{source}, line {line}: check the quotes ({error}).") from None
+    return rows
+
+
+def _unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell, 1) else cell
+
+
+def _filled(row: _Row) -> int:
+    return sum(map(bool, row[1]))
+
+
+def _header_position(rows: list[_Row], names: list[str]) -> int | None:
+    """Find the first row that holds one of the names and, unlike a title, spans the table."""
+    keys = set(map(name_key, names))
+    usual = statistics.median_high([_filled(row) for row in rows[:200]] or [0])
+    for position, row in enumerate(rows):
+        if 2 * _filled(row) > usual and not keys.isdisjoint(map(name_key, row[1])):
+            return position
+    return None
+
+
+def _fit(text: str, separator: str, names: list[str]) -> tuple[int, int]:
+    """Rate a separator by the width of the header that it reveals, then by the widest row."""
+    rows = _rows("", text[: csv.field_size_limit()], separator, strict=False)[:200]
+    start = _header_position(rows, names)
+    return 0 if start is None else _filled(rows[start]), max(map(_filled, rows), default=0)
+
+
+def _columns(source: str, header: _Row, body: list[_Row]) -> dict[str, list[str]]:
+    header_line, names = header
+    last_named = max(position for position, name in enumerate(names) if name)
+    for line, cells in body:
+        if any(cells[len(names) :]) or len(cells) <= last_named:
+            raise ValidationError(
+                f"{source}, line {line}: expected {last_named + 1} cells, as in the header on line "
+                f"{header_line}, but found {len(cells)}: {' | '.join(cells)[:80]!r}. Remove the "
+                "line if it is a note, and put quotes round any cell that holds the separator."
+            )
+        cells.extend([""] * (len(names) - len(cells)))
+    columns: dict[str, list[str]] = {}
+    for position, name in enumerate(names):
+        if name in columns:
+            raise ValidationError(
+                f"{source}, line {header_line}: two columns are named {name!r}. Rename one."
+            )
+        column = [cells[position] for _, cells in body]
+        if name or any(column):
+            columns[name or f"column {position + 1}"] = column
+    return columns
