@@ -1,0 +1,111 @@
+"""An experiment's definition: a function of a seed and settings, and how it is usually run."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from neurosim.errors import UnknownNameError, ValidationError
+from neurosim.experiment.result import Result
+from neurosim.experiment.settings import declared_settings
+
+if TYPE_CHECKING:
+    from neurosim.experiment.results import Results
+
+Figures = Mapping[str, float]
+
+
+class Experiment:
+    """A function `run(seed, **settings)` that returns a `Result`, or just a dict of measures.
+
+    Args:
+        function: Its keywords, with their types and defaults, are the settings. Its docstring
+            describes the experiment.
+        name: By default, the function's.
+        runs: The usual number of runs per condition, or a function of the settings that gives it.
+        sweep: The values of the settings that are swept unless the user sets them.
+        published: Figures to show beside ours, by measure, or a function of the settings that
+            gives them. The key "epochs if converged" is the mean over converged runs only.
+        source: Whose figures those are.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Result | Mapping[str, Any]],
+        *,
+        name: str | None = None,
+        runs: int | Callable[[dict[str, Any]], int] = 10,
+        sweep: Mapping[str, Sequence[Any]] | None = None,
+        published: Figures | Callable[[dict[str, Any]], Figures] | None = None,
+        source: str = "",
+    ) -> None:
+        self.function = function
+        self.name = name or function.__name__
+        self.description = inspect.getdoc(function) or ""
+        self.settings = declared_settings(function)
+        self.runs = runs
+        self.sweep = dict(sweep or {})
+        self.published = published or {}
+        self.source = source
+
+    def __call__(self, seed: int = 0, **settings: Any) -> Result:
+        """Make one run, here and now."""
+        outcome = self.function(seed=seed, **self.complete(settings))
+        return outcome if isinstance(outcome, Result) else Result(outcome)
+
+    def complete(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """Return every setting's checked value."""
+        for name in given:
+            if name not in self.settings:
+                raise UnknownNameError(f"{self.name} has no setting", name, self.settings)
+        for name, setting in self.settings.items():
+            if setting.required and name not in given:
+                raise ValidationError(f"{self.name} needs a value for {name}: --set {setting}")
+        return {
+            name: setting.accept(given.get(name, setting.default))
+            for name, setting in self.settings.items()
+        }
+
+    def run(
+        self,
+        runs: int | None = None,
+        *,
+        seed: int = 0,
+        settings: Mapping[str, Any] | str | Path | None = None,
+        workers: int | None = None,
+        cluster: str | None = None,
+        out: str | Path | None = None,
+        report: bool = True,
+    ) -> Results:
+        """Run every condition with the seeds `seed`, `seed + 1` and so on.
+
+        Args:
+            runs: The number of runs per condition.
+            seed: The first run's seed.
+            settings: Values by setting or by a network parameter's address, or a TOML file of
+                them. A list is swept, and several lists are swept in every combination.
+            workers: The number of threads. By default, one per core.
+            cluster: The address of a Dask scheduler, to run there instead.
+            out: A folder for the tables and the report. The runs that it holds are not repeated.
+            report: Whether `out` also gets the figures and the page.
+        """
+        from neurosim.experiment.plan import Plan
+        from neurosim.experiment.runner import carry_out
+
+        plan = Plan(self, settings or {}, runs, seed)
+        return carry_out(plan, workers=workers, cluster=cluster, out=out, report=report)
+
+    def __repr__(self) -> str:
+        return f"<Experiment {' '.join([self.name, *map(str, self.settings.values())])}>"
+
+
+def define_experiment(function: Any = None, /, **options: Any) -> Any:
+    """Turn a function into an `Experiment`. Use it as a decorator, bare or with the options."""
+    if function is None:
+        return functools.partial(Experiment, **options)
+    if not callable(function):
+        raise ValidationError(f"Give options by keyword: @define_experiment(name={function!r}).")
+    return Experiment(function, **options)

@@ -1,0 +1,66 @@
+"""What one run gives back."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from neurosim.errors import ValidationError
+
+
+@dataclasses.dataclass
+class Result:
+    """The outcome of one run.
+
+    Args:
+        measures: Single values by name, such as `converged`, `epochs` and `test_accuracy`.
+            None or NaN means that a measure does not apply to this run.
+        log: A row per epoch, as `Simulator.train` returns it, or a dict of columns.
+        showcase: Returns recordings (xarray Datasets) and matplotlib figures by name. It is called
+            for one run only, once that run is over, and only when a report is wanted.
+    """
+
+    measures: Mapping[str, Any]
+    log: Any = None
+    showcase: Callable[[], Mapping[str, Any]] | None = None
+
+    def __post_init__(self) -> None:
+        if not hasattr(self.measures, "items"):
+            raise ValidationError(
+                "A run must return its measures by name, as in Result({'accuracy': 0.9}, log), "
+                f"but it gave {self.measures!r}."
+            )
+        self.measures = {
+            str(name): _plain(value, 0, f"Measure {name!r} must be one number, flag or text")
+            for name, value in self.measures.items()
+        }
+
+    def log_columns(self) -> dict[str, list[Any]]:
+        """Return the log as plain lists, with the epoch's number first."""
+        if self.log is None:
+            return {}
+        if not hasattr(self.log, "items"):
+            raise ValidationError(
+                f"A log must be a DataFrame or a dict of columns, not a {type(self.log).__name__}."
+            )
+        columns = {
+            str(name): _plain(column, 1, f"Log column {name!r} must have one value per epoch")
+            for name, column in self.log.items()
+        }
+        lengths = {name: len(column) for name, column in columns.items()}
+        if len(set(lengths.values())) > 1:
+            raise ValidationError(f"The columns of a log must be equally long, not {lengths}.")
+        return {"epoch": list(range(1, max(lengths.values(), default=0) + 1))} | columns
+
+
+def _plain(value: Any, dimensions: int, demand: str) -> Any:
+    """Return a scalar or a list made of the types that JSON keeps exactly."""
+    array = np.asarray(value)
+    items = [item.item() if isinstance(item, np.generic) else item for item in array.flat]
+    if array.ndim != dimensions:
+        raise ValidationError(f"{demand}, but its shape is {array.shape}.")
+    for item in items:
+        if not isinstance(item, int | float | str | None):
+            raise ValidationError(f"{demand}, but it holds a {type(item).__name__}.")
+    return items if dimensions else items[0]

@@ -1,0 +1,5 @@
+"""The tables of a finished experiment."""
+
+
+class Results:
+    """Everything that an experiment found."""
