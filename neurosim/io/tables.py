@@ -45,7 +45,8 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     inert = frame.rename(columns=_inert)
     for position, dtype in enumerate(frame.dtypes):
         if dtype.kind not in "biuf":
-            inert.isetitem(position, frame.iloc[:, position].astype(object).map(_inert))
+            cells = map(_inert, frame.iloc[:, position])
+            inert.isetitem(position, np.fromiter(cells, object, len(frame)))
     text = inert.to_csv(index=False, lineterminator="\n")
     draft = Path(path).with_name(f".{uuid.uuid4().hex}.tmp")
     try:
@@ -57,7 +58,10 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
 
 
 def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    # The CSV writer leaves a lone carriage return unquoted, where it would start a new row.
+    return ("'" if _FORMULA.match(cell) else "") + re.sub("\r\n?", "\n", cell)
 
 
 def name_key(name: str) -> str:
