@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import csv
 import io
-import os
 import re
 import statistics
 import unicodedata
-import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim.errors import UnknownNameError, ValidationError
+from neurosim.io.atomic import FilePath, atomic_writer
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -37,7 +36,7 @@ _NUMBER = {
 }
 
 
-def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
+def write_table(frame: pd.DataFrame, path: FilePath) -> None:
     """Write `frame`, without its index, as CSV: wholly, or not at all.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe.
@@ -48,13 +47,9 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
             cells = map(_inert, frame.iloc[:, position])
             inert.isetitem(position, np.fromiter(cells, object, len(frame)))
     text = inert.to_csv(index=False, lineterminator="\n")
-    draft = Path(path).with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
+    with atomic_writer(path) as file:
         # Excel misreads accents without a byte-order mark, which plain tools dislike.
-        draft.write_bytes(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+        file.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
 
 
 def _inert(cell: Any) -> Any:
@@ -148,7 +143,7 @@ def _proven_mark(cells: list[str]) -> str:
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: FilePath,
     expected: Iterable[str],
     *,
     encoding: str = "utf-8-sig",

@@ -1,0 +1,89 @@
+"""Deterding's spoken vowels: eight speakers to train on, and seven others to test on.
+
+The data are by David Deterding, Mahesan Niranjan, Tony Robinson and Peter Turney (CC BY 4.0).
+"""
+
+import os
+import tempfile
+from pathlib import Path
+
+import numpy as np
+
+from neurosim.errors import ValidationError
+from neurosim.tasks.split import Split
+
+FILE_NAME = "vowel-context.data"
+URL = (
+    "https://archive.ics.uci.edu/ml/machine-learning-databases/"
+    f"undocumented/connectionist-bench/vowel/{FILE_NAME}"
+)
+WORDS = ("heed", "hid", "head", "had", "hard", "hud", "hod", "hoard", "hood", "who'd", "heard")
+FIELDS = 14  # test flag, speaker, sex, ten features, vowel
+
+
+def vowels(data: str | os.PathLike[str] | None = None) -> Split:
+    """Read vowel-context.data from the file or folder `data`, or else download it once."""
+    path = download() if data is None else Path(data).expanduser()
+    return _read(path / FILE_NAME if path.is_dir() else path)
+
+
+def download(url: str = URL, cache: str | os.PathLike[str] | None = None) -> Path:
+    """Return the cached file. It is fetched if absent, and kept only if it reads as vowel data."""
+    import platformdirs
+    import pooch
+
+    path = Path(cache or platformdirs.user_cache_dir("neurosim")) / FILE_NAME
+    if path.exists():
+        return path
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            draft = Path(folder) / FILE_NAME
+            pooch.HTTPDownloader(timeout=15)(url, draft, None)
+            _read(draft)
+            draft.replace(path)
+    except (OSError, ValidationError) as error:
+        raise ValidationError(
+            f"Could not download the vowel data. If you are offline, get {url} on another machine "
+            f"and give its path as data=PATH, or save it as {path}. The cause was: {error}"
+        ) from None
+    return path
+
+
+def _read(path: Path) -> Split:
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except (OSError, UnicodeError) as error:
+        raise ValidationError(f"Cannot read the vowel data in {path}: {error}") from None
+    rows = [
+        _row(fields, f"{path}, line {number}")
+        for number, line in enumerate(lines, 1)
+        if (fields := line.replace(",", " ").split())
+    ]
+    table = np.array(rows).reshape(-1, FIELDS)
+    is_test, features, labels = table[:, 0] == 1, table[:, 3:-1], table[:, -1].astype(np.int64)
+    if is_test.all() or not is_test.any():
+        raise ValidationError(f"{path} needs training rows (first field 0) and test rows (1).")
+    return Split(features[~is_test], labels[~is_test], features[is_test], labels[is_test], WORDS)
+
+
+def _row(fields: list[str], where: str) -> list[float]:
+    if len(fields) != FIELDS:
+        raise ValidationError(
+            f"{where}: expected {FIELDS} numbers separated by spaces or commas, as in UCI's "
+            f"{FILE_NAME}, but found {len(fields)}."
+        )
+    codes = {1: range(2), FIELDS: range(len(WORDS))}
+    values = []
+    for column, field in enumerate(fields, 1):
+        try:
+            value = float(field)
+        except ValueError:
+            value = np.nan
+        if not np.isfinite(value) or value not in codes.get(column, [value]):
+            wanted = (
+                f"a whole number from 0 to {codes[column][-1]}" if column in codes else "a number"
+            )
+            raise ValidationError(f"{where}, column {column}: expected {wanted}, not {field!r}.")
+        values.append(value)
+    return values
