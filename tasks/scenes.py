@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -63,7 +63,7 @@ class SceneTask:
     fixation is scored. The keywords are those of `SceneSettings`.
     """
 
-    def __init__(self, seed: int = 0, **settings: object) -> None:
+    def __init__(self, seed: int = 0, **settings: Any) -> None:
         self.settings = SceneSettings(**settings)
         bundled = Path(__file__).with_name(f"scenes_{self.settings.scenes}.csv")
         self.classes = read_classes(self.settings.classes or bundled)
@@ -125,7 +125,7 @@ class SceneTask:
             trials = self.present(scenes, rng)
             return np.asarray(classify(trials)) == trials["Output"][trials.scored].argmax(axis=1)
 
-        def mean(values: ArrayLike) -> float:
+        def mean(values: Any) -> float:
             return float(np.mean(values)) if np.size(values) else np.nan
 
         right = judge(self.test)
