@@ -1,0 +1,5 @@
+"""The `neurosim` command."""
+
+from neurosim.cli.app import main
+
+__all__ = ["main"]

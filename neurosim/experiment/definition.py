@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
@@ -42,6 +43,11 @@ class Experiment:
         published: Figures | Callable[[dict[str, Any]], Figures] | None = None,
         source: str = "",
     ) -> None:
+        if not inspect.isfunction(function):
+            raise ValidationError(
+                f"An experiment is made from a plain function, not from {function!r}. "
+                "Give the options by keyword, as in @define_experiment(name='recall', runs=10)."
+            )
         self.function = function
         self.name = name or function.__name__
         self.description = inspect.getdoc(function) or ""
@@ -73,7 +79,7 @@ class Experiment:
         self,
         runs: int | None = None,
         *,
-        seed: int = 0,
+        seed: int | None = None,
         settings: Mapping[str, Any] | str | Path | None = None,
         workers: int | None = None,
         cluster: str | None = None,
@@ -84,7 +90,7 @@ class Experiment:
 
         Args:
             runs: The number of runs per condition.
-            seed: The first run's seed.
+            seed: The first run's seed. By default, 0.
             settings: Values by setting or by a network parameter's address, or a TOML file of
                 them. A list is swept, and several lists are swept in every combination.
             workers: The number of threads. By default, one per core.
@@ -92,11 +98,14 @@ class Experiment:
             out: A folder for the tables and the report. The runs that it holds are not repeated.
             report: Whether `out` also gets the figures and the page.
         """
+        from neurosim.experiment.folder import Folder
         from neurosim.experiment.plan import Plan
         from neurosim.experiment.runner import carry_out
 
         plan = Plan(self, settings or {}, runs, seed)
-        return carry_out(plan, workers=workers, cluster=cluster, out=out, report=report)
+        folder = None if out is None else Folder(Path(out), plan)
+        with folder or contextlib.nullcontext():
+            return carry_out(plan, folder, workers=workers, cluster=cluster, report=report)
 
     def __repr__(self) -> str:
         return f"<Experiment {' '.join([self.name, *map(str, self.settings.values())])}>"
@@ -106,6 +115,4 @@ def define_experiment(function: Any = None, /, **options: Any) -> Any:
     """Turn a function into an `Experiment`. Use it as a decorator, bare or with the options."""
     if function is None:
         return functools.partial(Experiment, **options)
-    if not callable(function):
-        raise ValidationError(f"Give options by keyword: @define_experiment(name={function!r}).")
     return Experiment(function, **options)

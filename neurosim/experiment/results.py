@@ -1,5 +1,175 @@
 """The tables of a finished experiment."""
 
+from __future__ import annotations
+
+import functools
+import io
+import itertools
+import json
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from neurosim.experiment.outcome import Outcome
+from neurosim.experiment.plan import Job, Plan, versions
+from neurosim.experiment.settings import as_text
+from neurosim.experiment.summary import IF_CONVERGED, Estimate, summarise
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from rich.table import Table
+
 
 class Results:
-    """Everything that an experiment found."""
+    """Everything that an experiment found. Printing it gives the summary table.
+
+    Attributes:
+        swept: The settings that differ between conditions.
+        settings: The values of every setting, and of every overridden parameter.
+        command: The shell command that repeats the experiment.
+        failures: Why each failed run did, by its label.
+        folder: Where the results were written, if anywhere.
+        recordings: The showcase run's xarray Datasets, if a report was made.
+        figures: Its matplotlib figures.
+        showcased: Which run that was.
+    """
+
+    def __init__(self, plan: Plan, outcomes: Mapping[Job, Outcome]) -> None:
+        experiment = plan.experiment
+        self.name, self.description = experiment.name, experiment.description
+        self.source = experiment.source
+        self.swept, self.settings, self.seeds = plan.swept, plan.settings, plan.seeds
+        self.command, self.versions = plan.command, versions()
+        self.folder: Path | None = None
+        self.recordings: dict[str, Any] = {}
+        self.figures: dict[str, Any] = {}
+        self.showcased = ""
+        self._outcomes = {job: outcomes[job] for job in plan.jobs}
+        self.failures = {
+            plan.label(job): run.failure for job, run in self._outcomes.items() if run.failure
+        }
+        self._estimates = [
+            ({key: condition.cells[key] for key in self.swept}, estimate)
+            for condition, jobs in itertools.groupby(plan.jobs, lambda job: job.condition)
+            for estimate in summarise([outcomes[job] for job in jobs], plan.published(condition))
+        ]
+
+    @functools.cached_property
+    def runs(self) -> pd.DataFrame:
+        """A row per run: its settings, `seed`, its measures, `failed` and `failure`."""
+        import pandas as pd
+
+        runs = self._outcomes.values()
+        table = pd.DataFrame([_keys(job) | run.measures for job, run in self._outcomes.items()])
+        return table.assign(
+            failed=[bool(run.failure) for run in runs], failure=[run.failure for run in runs]
+        )
+
+    @functools.cached_property
+    def epochs(self) -> pd.DataFrame:
+        """A row per run and epoch: the run's settings, `seed`, `epoch` and its log."""
+        import pandas as pd
+
+        logged = (name for run in self._outcomes.values() for name in run.log)
+        columns: dict[str, list[Any]] = {n: [] for n in [*self.settings, "seed", "epoch", *logged]}
+        for job, run in self._outcomes.items():
+            keys, length = _keys(job), len(run.log.get("epoch", ()))
+            for name, column in columns.items():
+                column += run.log.get(name) or [keys.get(name)] * length
+        return pd.DataFrame(columns)
+
+    @functools.cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row per condition and measure: `runs`, `mean`, its 95% interval and `published`."""
+        import pandas as pd
+
+        keys = [f"{key} (setting)" if key in Estimate._fields else key for key in self.swept]
+        rows = [(*cells.values(), *estimate) for cells, estimate in self._estimates]
+        return pd.DataFrame(rows, columns=[*keys, *Estimate._fields])
+
+    def table(self) -> pd.DataFrame:
+        """Return the summary's main rows as text."""
+        import pandas as pd
+
+        heads = [*self.swept, "measure", "ours", "95% interval", "runs", "published"]
+        rows = [
+            [*map(as_text, cells.values()), *_texts(estimate)]
+            for cells, estimate in self._estimates
+            if _is_main(estimate)
+        ]
+        table = pd.DataFrame(rows, columns=heads)
+        return table if any(row[-1] for row in rows) else table.iloc[:, :-1]
+
+    def write_tables(self, folder: Path) -> None:
+        """Write runs.csv, epochs.csv and summary.json."""
+        from neurosim.io.atomic import atomic_writer
+        from neurosim.io.tables import write_table
+
+        write_table(self.runs, folder / "runs.csv")
+        write_table(self.epochs, folder / "epochs.csv")
+        facts = ("name", "description", "source", "command", "settings", "seeds", "versions")
+        content = {name: getattr(self, name) for name in (*facts, "failures")}
+        content["summary"] = [
+            {"condition": cells, **{key: _finite(value) for key, value in row._asdict().items()}}
+            for cells, row in self._estimates
+        ]
+        with atomic_writer(folder / "summary.json") as file:
+            file.write(json.dumps(content, indent=2).encode())
+
+    def __rich__(self) -> Table:
+        from rich import box
+        from rich.table import Table
+        from rich.text import Text
+
+        text, keys = self.table(), len(self.swept)
+        caption = f"Published: {self.source}" if self.source and "published" in text else ""
+        table = Table(title=Text(self.name), caption=Text(caption), box=box.SIMPLE_HEAD)
+        for position, head in enumerate(text.columns):
+            justify: Any = "left" if position <= keys else "right"
+            table.add_column(Text(head), justify=justify, overflow="fold")
+        for condition, rows in itertools.groupby(text.to_numpy().tolist(), lambda row: row[:keys]):
+            if table.row_count and len(text) > len(text.iloc[:, :keys].drop_duplicates()):
+                table.add_row()
+            for position, row in enumerate(rows):
+                table.add_row(*map(Text, ([""] * keys if position else condition) + row[keys:]))
+        return table
+
+    def __repr__(self) -> str:
+        from rich.console import Console
+
+        output = io.StringIO()
+        Console(file=output, width=200, force_jupyter=False, color_system=None).print(self)
+        # Plain hyphens survive a pipe on Windows, whose encoding has no box-drawing characters.
+        return "\n".join(map(str.rstrip, output.getvalue().replace("─", "-").splitlines())).rstrip()
+
+    def _repr_html_(self) -> str:
+        return self.table().to_html(index=False)
+
+
+def _keys(job: Job) -> dict[str, Any]:
+    return job.condition.cells | {"seed": job.seed}
+
+
+def _is_main(estimate: Estimate) -> bool:
+    """Of the rows over converged runs, show the epochs and those that a paper gives."""
+    return (
+        not estimate.measure.endswith(IF_CONVERGED)
+        or estimate.measure == "epochs" + IF_CONVERGED
+        or not math.isnan(estimate.published)
+    )
+
+
+def _texts(estimate: Estimate) -> list[str]:
+    """Give a row's figures the same decimals: three significant ones of its mean."""
+    size = next((abs(x) for x in (estimate.mean, estimate.high) if 0 < abs(x) < math.inf), 1)
+    decimals = 3 if size == 1 else max(0, 2 - math.floor(math.log10(size)))
+    style = f".{decimals}f" if decimals < 7 else ".2e"
+    span = "" if math.isnan(estimate.low) else f"{estimate.low:{style}} to {estimate.high:{style}}"
+    mean = "" if math.isnan(estimate.mean) else f"{estimate.mean:{style}}"
+    published = "" if math.isnan(estimate.published) else f"{estimate.published:g}"
+    return [estimate.measure, mean, span, str(estimate.runs), published]
+
+
+def _finite(value: Any) -> Any:
+    return None if isinstance(value, float) and not math.isfinite(value) else value

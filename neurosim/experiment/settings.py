@@ -83,9 +83,12 @@ def declared_settings(function: Callable[..., Any]) -> dict[str, Setting]:
     for name, parameter in parameters.items():
         if parameter.kind not in (parameter.POSITIONAL_OR_KEYWORD, parameter.KEYWORD_ONLY):
             raise ValidationError(f"Each setting of {function.__name__} needs a keyword: {name}.")
+        if name in ("epoch", "failed", "failure"):
+            raise ValidationError(f"The tables have a column {name!r}. Rename that setting.")
         default, bounds = parameter.default, {}
         if isinstance(default, dataclasses.Field):
-            default, bounds = default.default, dict(default.metadata)
+            bounds = {key: default.metadata[key] for key in ("low", "high", "above")}
+            default = default.default
         elif default is parameter.empty:
             default = dataclasses.MISSING
         implied = Path if isinstance(default, Path) else type(default)

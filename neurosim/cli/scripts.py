@@ -1,0 +1,51 @@
+"""Finding the experiment in a user's script, or running a script that has none."""
+
+import ast
+import importlib.util
+import runpy
+import sys
+from pathlib import Path
+
+from neurosim.errors import UnknownNameError, ValidationError
+from neurosim.experiment.definition import Experiment
+
+_MODULE_NAME = "__neurosim_script__"
+
+
+def find_experiment(script: Path, name: str) -> Experiment | None:
+    """Import a script, but only if it defines an experiment or `name` picks one."""
+    if not script.is_file():
+        raise ValidationError(f"There is no script {script}.")
+    sys.path.insert(0, str(script.resolve().parent))
+    sys.argv = [str(script)]
+    if not name and not _mentions_a_definition(script):
+        return None
+    module = importlib.util.module_from_spec(
+        importlib.util.spec_from_file_location(_MODULE_NAME, script.resolve())  # type: ignore[arg-type]
+    )
+    sys.modules[_MODULE_NAME] = module
+    # Not through the loader, whose cached bytecode misses an edit made within the same second.
+    exec(compile(script.read_bytes(), script.resolve(), "exec"), vars(module))
+    found = {key: item for key, item in vars(module).items() if isinstance(item, Experiment)}
+    if name:
+        found |= {item.name: item for item in found.values()}
+        found |= {item.function.__name__: item for item in found.values()}
+        if name not in found:
+            raise UnknownNameError(f"{script} has no experiment", name, found)
+        return found[name]
+    own = {key: item for key, item in found.items() if item.function.__module__ == _MODULE_NAME}
+    choices = own or found
+    if len(set(choices.values())) > 1:
+        named = " or ".join(f"{script}:{key}" for key in choices)
+        raise ValidationError(f"{script} defines several experiments. Run {named}.")
+    return next(iter(choices.values()), None)
+
+
+def _mentions_a_definition(script: Path) -> bool:
+    tree = ast.parse(script.read_bytes(), script)
+    names = {getattr(node, key, "") for node in ast.walk(tree) for key in ("id", "attr", "name")}
+    return not names.isdisjoint({"define_experiment", "Experiment"})
+
+
+def run_plainly(script: Path) -> None:
+    runpy.run_path(str(script), run_name="__main__")

@@ -1,0 +1,151 @@
+"""What results depend on besides their settings: the user's code, and the files that it reads."""
+
+import contextlib
+import contextvars
+import functools
+import hashlib
+import os
+import site
+import sys
+import sysconfig
+import types
+from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+Digests = dict[str, str]
+
+_opened: contextvars.ContextVar[list[tuple[str, int]]] = contextvars.ContextVar("opened")
+# Code is tracked by module, and Numba's cache is no input.
+_CODE_SUFFIXES = (".py", ".pyc", ".nbi", ".nbc")
+
+
+def digest(path: str | Path) -> str | None:
+    """Return the hash of a file or of a folder's visible files, or None if there is neither."""
+    path = Path(path)
+    if path.is_dir():
+        files = sorted(file for file in path.glob("[!.]*") if file.is_file())
+        return _hash(repr([(file.name, digest(file)) for file in files]))
+    try:
+        status = path.stat()
+        # Files such as /proc/meminfo claim to be empty, and change all the time.
+        has_content = path.is_file() and status.st_size > 0
+        return _file_digest(path, status.st_mtime_ns, status.st_size) if has_content else None
+    except OSError:
+        return None
+
+
+@functools.lru_cache(maxsize=4096)
+def _file_digest(path: Path, modified: int, size: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
+
+
+def digests(paths: Iterable[str]) -> Digests:
+    return {path: found for path in paths if (found := digest(path))}
+
+
+@functools.cache
+def _library_folders() -> tuple[str, ...]:
+    folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "scripts")]
+    folders += [*site.getsitepackages(), site.getusersitepackages(), "/proc", "/sys"]
+    return tuple(folder + os.sep for folder in folders)
+
+
+def user_modules() -> dict[str, types.ModuleType]:
+    """Return, by file, the imported modules that are not installed libraries."""
+    files = {
+        vars(module).get("__file__") or "": module
+        for module in list(sys.modules.values())
+        if isinstance(module, types.ModuleType)
+    }
+    return {
+        file: module
+        for file, module in files.items()
+        if file.endswith(".py") and not file.startswith(_library_folders())
+    }
+
+
+@contextlib.contextmanager
+def files_read() -> Iterator[Digests]:
+    """Give a dict that, after the block, holds the user's files that it read and did not write."""
+    _listen()
+    found: Digests = {}
+    opened: list[tuple[str, int]] = []
+    token = _opened.set(opened)
+    try:
+        yield found
+    finally:
+        _opened.reset(token)
+    written = {path for path, flags in opened if flags & (os.O_WRONLY | os.O_RDWR)}
+    read = {str(Path(path).absolute()) for path, _ in opened if path not in written}
+    found |= digests(
+        path
+        for path in read
+        if not path.startswith(_library_folders())
+        and not path.endswith(_CODE_SUFFIXES)
+        and Path(path).is_file()
+    )
+
+
+@functools.cache
+def _listen() -> None:
+    def note(event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and not isinstance(arguments[0], int):
+            _opened.get([]).append((os.fsdecode(arguments[0]), arguments[2]))
+
+    sys.addaudithook(note)
+
+
+def fingerprint(function: Callable[..., Any]) -> str:
+    """Hash a function with the values that it uses, which in a notebook no file holds."""
+    return _hash(repr(_essence(function, set())))
+
+
+def _essence(value: Any, seen: set[int]) -> Any:
+    if isinstance(value, types.CodeType):
+        return value.co_code, value.co_names, [_essence(item, seen) for item in value.co_consts]
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, tuple | list):
+        return [_essence(item, seen) for item in value]
+    if isinstance(value, frozenset):
+        return sorted(map(repr, value))
+    if isinstance(value, types.ModuleType) or id(value) in seen:
+        return None
+    if isinstance(value, type | types.FunctionType):
+        is_first = not seen
+        seen.add(id(value))
+        if value.__module__ != "__main__" and not is_first:
+            return value.__qualname__
+        return _essence(_members(value), seen)
+    import joblib
+
+    try:
+        return joblib.hash(value)
+    except Exception:  # What cannot be pickled, such as a lock or an open file, is not data.
+        return type(value).__qualname__
+
+
+def _members(owner: type | types.FunctionType) -> list[Any]:
+    if isinstance(owner, type):
+        fields = getattr(owner, "__dataclass_fields__", {}).values()
+        members = [item for name, item in vars(owner).items() if not name.startswith("_")]
+        members += [field.default for field in fields]
+        return [getattr(member, "__func__", member) for member in members]
+    names = sorted(_names(owner.__code__)) if owner.__module__ == "__main__" else []
+    return [
+        owner.__code__,
+        owner.__defaults__,
+        [cell.cell_contents for cell in owner.__closure__ or ()],
+        [owner.__globals__[name] for name in names if name in owner.__globals__],
+    ]
+
+
+def _names(code: types.CodeType) -> set[str]:
+    inner = (_names(item) for item in code.co_consts if isinstance(item, types.CodeType))
+    return set(code.co_names).union(*inner)

@@ -1,0 +1,84 @@
+"""Making one run, and keeping what came of it as plain data."""
+
+import contextlib
+import dataclasses
+import random
+import traceback
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from neurosim.errors import NeurosimError, ValidationError
+from neurosim.experiment.definition import Experiment
+from neurosim.experiment.inputs import Digests, files_read
+from neurosim.experiment.overrides import overridden
+from neurosim.experiment.plan import Job
+
+
+@dataclasses.dataclass
+class Outcome:
+    """A run's measures and log, or else why it failed. `showcase` alone is never stored."""
+
+    measures: dict[str, Any] = dataclasses.field(default_factory=dict)
+    log: dict[str, list[Any]] = dataclasses.field(default_factory=dict)
+    has_showcase: bool = False
+    inputs: Digests = dataclasses.field(default_factory=dict)
+    failure: str = ""
+    showcase: Callable[[], Mapping[str, Any]] | None = None
+
+
+def perform(experiment: Experiment, job: Job) -> Outcome:
+    """Make a run. Its own failure is an outcome; a fault that all runs would share is raised."""
+    with overridden(job.condition.overrides) as overrides:
+        try:
+            with files_read() as inputs:
+                result = experiment(job.seed, **job.condition.settings)
+            log = result.log_columns()
+        except (Exception, SystemExit) as error:
+            return Outcome(failure=describe(error))
+        overrides.require_all_used()
+    outcome = Outcome(dict(result.measures), log, result.showcase is not None, inputs)
+    outcome.showcase = result.showcase
+    _require_own_names(job, outcome)
+    return outcome
+
+
+def describe(error: BaseException) -> str:
+    """Return an exception as one line. One that is not ours also says where it was raised."""
+    if isinstance(error, NeurosimError):
+        return str(error)
+    places = [
+        f" ({f.filename}, line {f.lineno})" for f in traceback.extract_tb(error.__traceback__)
+    ]
+    ours = [place for place in places if "site-packages" not in place] or [""]
+    return f"{type(error).__name__}: {error}{ours[-1]}"
+
+
+def _require_own_names(job: Job, outcome: Outcome) -> None:
+    taken = job.condition.cells | {"seed": job.seed, "failed": False, "failure": ""}
+    columns = [*((name, [value]) for name, value in outcome.measures.items()), *outcome.log.items()]
+    for name, values in columns:
+        if name in taken and any(value != taken[name] for value in values):
+            raise ValidationError(
+                f"A run gives {name!r}, but the tables already have a column of that name, for a "
+                "setting, the seed or failures. Rename one of the two."
+            )
+
+
+def global_random_state() -> Any:
+    _, key, *rest = np.random.get_state()
+    return np.asarray(key).tobytes(), rest, random.getstate()
+
+
+@contextlib.contextmanager
+def global_random_seeded(seed: int) -> Iterator[None]:
+    """Make a run repeatable even if it draws from NumPy's or Python's global generator."""
+    numpy_state, python_state = np.random.get_state(), random.getstate()
+    np.random.seed(seed % 2**32)
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(numpy_state)
+        random.setstate(python_state)

@@ -1,0 +1,88 @@
+"""A real scheduler and real worker processes, on loopback, that cannot see the user's files."""
+
+import contextlib
+import socket
+import subprocess
+import sys
+import time
+
+import pandas as pd
+import psutil
+import pytest
+
+distributed = pytest.importorskip("distributed")
+
+from neurosim.errors import ValidationError  # noqa: E402
+from neurosim.experiment import Experiment, cluster  # noqa: E402
+
+HELPER = """
+import numpy as np
+
+def draw(seed):
+    return np.random.default_rng(seed).random(3)
+"""
+SCRIPT = """
+import os, pathlib, time
+import helper
+import neurosim as ns
+from neurosim.experiment import Result, define_experiment
+
+MARKS = pathlib.Path(__file__).resolve().parent.parent
+
+class Gain(ns.Parameters):
+    value: float = 1.0
+
+@define_experiment(runs=4)
+def toy(seed, gain=1.0):
+    if (seed, gain) == (2, 2) and (MARKS / "stall").exists():
+        (MARKS / "stall").unlink()
+        (MARKS / f"{os.getpid()}.pid").touch()
+        time.sleep(60)
+    return Result({"x": Gain(value=gain).value * helper.draw(seed)[0]}, {"sse": helper.draw(seed)})
+"""
+
+
+@pytest.fixture
+def address(tmp_path):
+    local = {"host": "127.0.0.1", "dashboard_address": None}
+    local["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, processes=True, **local) as scheduler:
+        command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
+        command += ["--nthreads", "1", "--no-nanny", "--no-dashboard", "--host", "127.0.0.1"]
+        command += ["--dashboard-address", "127.0.0.1:0"]
+        workers = [subprocess.Popen(command, cwd=tmp_path) for _ in range(2)]
+        yield scheduler.scheduler_address
+        for worker in workers:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                for child in psutil.Process(worker.pid).children():
+                    child.kill()
+            worker.kill()
+            worker.wait()
+
+
+def test_a_script_gives_the_same_tables_on_a_cluster_that_loses_a_worker(address, tmp_path):
+    home = tmp_path / "home"
+    home.mkdir()
+    (home / "helper.py").write_text(HELPER)
+    (home / "toy.py").write_text(SCRIPT)
+    command = [sys.executable, "-m", "neurosim", "run", "toy.py", "--no-report"]
+    command += ["--set", "gain=1,2"]
+    subprocess.run([*command, "--out", "here"], cwd=home, check=True)
+    (tmp_path / "stall").touch()
+    with subprocess.Popen([*command, "--out", "there", "--cluster", address], cwd=home) as process:
+        while not (stalled := list(tmp_path.glob("*.pid"))) and process.poll() is None:
+            time.sleep(0.02)
+        psutil.Process(int(stalled[0].stem)).kill()
+        assert process.wait(50) == 0
+    for name in ("runs.csv", "epochs.csv", "summary.json"):
+        assert (home / "there" / name).read_bytes() == (home / "here" / name).read_bytes()
+    assert pd.read_csv(home / "there/runs.csv").x.nunique() == 8
+
+
+def test_an_address_where_nothing_listens_is_named(monkeypatch):
+    monkeypatch.setattr(cluster, "_CONNECT_SECONDS", 0.1)
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
+        with pytest.raises(ValidationError, match=f"No Dask scheduler answers at {address}"):
+            Experiment(lambda seed: {"x": seed}).run(cluster=address)
