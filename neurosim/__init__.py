@@ -1,6 +1,8 @@
-"""A fast, Emergent-style neural simulator."""
+"""A fast, Emergent-style neural simulator.
 
-from neurosim.describe.parameters import Parameters, param
-from neurosim.describe.trials import Trials
+Names load on first use, so that a script pays only for the parts that it needs.
+"""
 
-__all__ = ["Parameters", "Trials", "param"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

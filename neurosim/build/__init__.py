@@ -1,0 +1,1 @@
+"""Build: turns a description into arrays, and its kernels into a table of compiled steps."""

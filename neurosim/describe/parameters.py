@@ -27,10 +27,10 @@ def param(
     """Declare a parameter with bounds: `low <= value <= high` and `value > above`.
 
     A `fixed` parameter is used up when a simulator is built, so a later change is refused.
-    A class given as the default is instantiated afresh for each owner.
+    A class or function given as the default is called afresh for each owner.
     """
     rules = {"low": low, "high": high, "above": above, "fixed": fixed}
-    if isinstance(default, type):
+    if callable(default):
         return dataclasses.field(default_factory=default, metadata=rules)
     return dataclasses.field(default=default, metadata=rules)
 
@@ -46,20 +46,24 @@ class Edits:
         cls.latest = next(cls._marks)
 
 
-class Part:
-    """A named member of a network, which parameters may refer to."""
-
-    name: str
-
-
 @dataclass_transform(kw_only_default=True, eq_default=False)
 class Parameters:
     """A dataclass whose fields are checked against their annotations and bounds."""
 
-    def __init_subclass__(cls) -> None:
+    positional: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls, kw_only: bool = True) -> None:
+        # `kw_only` is read by type checkers; `positional` decides at run time.
         dataclasses.dataclass(cls, kw_only=True, eq=False, init=False, repr=False)
 
-    def __init__(self, **values: Any) -> None:
+    def __init__(self, *leading: Any, **values: Any) -> None:
+        by_position = dict(zip(self.positional, leading, strict=False))
+        if len(leading) > len(by_position) or by_position.keys() & values.keys():
+            raise ValidationError(
+                f"{type(self).__name__} takes {', '.join(self.positional) or 'nothing'} by "
+                f"position, and these by name: {', '.join(self.fields())}."
+            )
+        values = by_position | values
         for name, value in values.items():
             self._assign(name, value)
         for name, field in self.fields().items():
@@ -78,7 +82,7 @@ class Parameters:
 
     @classmethod
     def fields(cls) -> dict[str, dataclasses.Field[Any]]:
-        return getattr(cls, "__dataclass_fields__", {})
+        return _fields(cls)
 
     def values(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in self.fields()}
@@ -92,7 +96,7 @@ class Parameters:
         self._assign(name, value)
         try:
             self.validate()
-        except ValidationError:
+        except Exception:
             vars(self).update(before)
             raise
         Edits.note()
@@ -101,23 +105,40 @@ class Parameters:
         owner = type(self).__name__
         if name not in self.fields():
             raise UnknownNameError(f"{owner} has no parameter", name, self.fields())
-        annotation = _annotations(type(self))[name]
+        bounds = {key: rule for key, rule in self.fields()[name].metadata.items() if key != "fixed"}
         vars(self)[name] = checked(
-            value, annotation, f"{owner}.{name}", **self.fields()[name].metadata
+            value, _annotations(type(self))[name], f"{owner}.{name}", **bounds
         )
 
     def __repr__(self) -> str:
         changed = [
-            f"{name}={value.name if isinstance(value, Part) else value!r}"
+            f"{name}={_text(value)}"
             for name, value in self.values().items()
-            if repr(value) != _default_text(self.fields()[name])
+            if _text(value) != _default_text(self.fields()[name])
         ]
         return f"{type(self).__name__}({', '.join(changed)})"
+
+
+class Named(Parameters, kw_only=False):
+    """A member of a network. Other parameters refer to it; they do not own it."""
+
+    name: str = param(fixed=True)
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return f"<array {value.shape}>"
+    return repr(value.name if isinstance(value, Named) else value)
 
 
 def _default_text(field: dataclasses.Field[Any]) -> str:
     factory = field.default_factory
     return repr(field.default if factory is dataclasses.MISSING else factory())
+
+
+@functools.cache
+def _fields(cls: Any) -> dict[str, dataclasses.Field[Any]]:
+    return {} if cls is Parameters else {field.name: field for field in dataclasses.fields(cls)}
 
 
 @functools.cache
@@ -156,10 +177,10 @@ def checked(value: Any, annotation: Any, label: str, **rules: Any) -> Any:
     if annotation is bool and isinstance(value, np.bool_):
         return bool(value)
     if annotation is not Any and not isinstance(value, origin or annotation):
-        wanted = "True or False" if annotation is bool else f"a {annotation.__name__}"
+        wanted = "True or False" if annotation is bool else f"of type {annotation.__name__}"
         is_class = isinstance(value, type) and issubclass(value, origin or annotation)
         hint = f" Write {value.__name__}(), with brackets." if is_class else ""
-        raise ValidationError(f"{label} must be {wanted}, not {value!r}.{hint}")
+        raise ValidationError(f"{label} must be {wanted}, not {_text(value)}.{hint}")
     return value
 
 
@@ -170,7 +191,6 @@ def _checked_number(
     low: float = -math.inf,
     high: float = math.inf,
     above: float = -math.inf,
-    fixed: bool = False,
 ) -> float:
     accepted: type = numbers.Integral if kind is int else numbers.Real
     if isinstance(value, bool) or not isinstance(value, accepted):

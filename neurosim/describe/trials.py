@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from neurosim.describe.columns import gather_columns
 from neurosim.errors import UnknownNameError, ValidationError
 
 
@@ -121,7 +122,16 @@ def as_trials(table: Any) -> Trials:
             "Trials must map layer names to patterns, as in {'Input': inputs, 'Output': targets}, "
             f"but got a {type(table).__name__}."
         )
-    return Trials(dict(table.items()))
+    if not hasattr(table, "iloc"):
+        return Trials(dict(table.items()))
+    # In a DataFrame, columns such as Input_0 and Input_1 make up one pattern.
+    columns = gather_columns([str(name) for name in table.columns])
+    return Trials(
+        {
+            name: table.iloc[:, at.ravel()].to_numpy().reshape(len(table), *at.shape)
+            for name, at in columns.items()
+        }
+    )
 
 
 def draw_epoch(task: Task, rng: np.random.Generator) -> Trials:

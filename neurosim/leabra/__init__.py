@@ -1,0 +1,32 @@
+"""Leabra's mechanisms and layers, built on the engine's public interface."""
+
+from neurosim.leabra.acetylcholine import Cholinergic, Salience
+from neurosim.leabra.adaptation import Channel, KNa, Noise
+from neurosim.leabra.averages import Averages
+from neurosim.leabra.clamping import InputClamp, TargetClamp
+from neurosim.leabra.dopamine import (
+    DeltaRule,
+    Dopamine,
+    PredictionError,
+    RewardPrediction,
+    TDRule,
+    TemporalDifference,
+    ValuePrediction,
+    ValueTarget,
+)
+from neurosim.leabra.inhibition import FFFB, Inhibition, SelfInhibition
+from neurosim.leabra.layers import Hidden, Input, Layer, Target
+from neurosim.leabra.neuron import Neuron
+from neurosim.leabra.rate import NXX1
+from neurosim.leabra.sending import Axons, Excitatory, ExpectedActivity, Inhibitory
+from neurosim.leabra.units import QUARTERS, Units
+from neurosim.leabra.weights import Balance, Contrast
+from neurosim.leabra.xcal import XCAL
+
+__all__ = [
+    "FFFB", "NXX1", "QUARTERS", "XCAL", "Averages", "Axons", "Balance", "Channel", "Cholinergic",
+    "Contrast", "DeltaRule", "Dopamine", "Excitatory", "ExpectedActivity", "Hidden", "Inhibition",
+    "Inhibitory", "Input", "InputClamp", "KNa", "Layer", "Neuron", "Noise", "PredictionError",
+    "RewardPrediction", "Salience", "SelfInhibition", "TDRule", "Target", "TargetClamp",
+    "TemporalDifference", "Units", "ValuePrediction", "ValueTarget",
+]  # fmt: skip

@@ -1,0 +1,1 @@
+"""Run: a simulator takes a built network through cycles, phases, trials and epochs."""

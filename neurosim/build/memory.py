@@ -1,0 +1,56 @@
+"""Allocates arrays as kernels need them, and refuses what would not fit."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+from neurosim.errors import ValidationError
+from neurosim.kernels import LANES
+
+LINE = 64
+"""Bytes in a cache line."""
+
+
+def require_memory(size: float, what: str, remedy: str, share: float = 0.9) -> None:
+    """Refuse `size` bytes if that is more than a share of the memory that is free."""
+    if size < 2**27:
+        return
+    import psutil
+
+    free = psutil.virtual_memory().available
+    if size > share * free:
+        raise ValidationError(
+            f"{what} needs {size / 1e9:,.1f} GB of memory, and {share * free / 1e9:,.1f} GB is "
+            f"available for it. {remedy}"
+        )
+
+
+def room_for(shape: tuple[int, ...], dtype: DTypeLike) -> int:
+    """Return the bytes that an array takes, with the room that `kernels.lanes` runs into."""
+    elements = -(-math.prod(shape) // LANES) * LANES
+    size = elements * np.dtype(dtype).itemsize
+    size = -(-size // (LINE // 2)) * (LINE // 2)
+    # Arrays a power of two apart would compete for the same few cache lines.
+    return size + LINE if size % 1024 == 0 else size
+
+
+def aligned_bytes(size: int) -> NDArray[np.uint8]:
+    block = np.zeros(size + LINE, np.uint8)
+    start = -block.ctypes.data % LINE
+    return block[start : start + size]
+
+
+def carve(block: NDArray[np.uint8], shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    return block[: math.prod(shape) * np.dtype(dtype).itemsize].view(dtype).reshape(shape)
+
+
+def copied(array: NDArray[Any]) -> NDArray[Any]:
+    copy = allocate(array.shape, array.dtype)
+    copy[...] = array
+    return copy
+
+
+def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
+    return carve(aligned_bytes(room_for(shape, dtype)), shape, dtype)

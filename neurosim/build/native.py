@@ -1,0 +1,279 @@
+"""Compiles a kernel to object code. All that leans on Numba's internals is in this file.
+
+Numba types and lowers the Python. LLVM's optimiser then runs once, on the whole kernel, with
+settings that suit short loops: no unrolling and no interleaving.
+"""
+
+import collections
+import contextlib
+import functools
+import platform
+import types as python_types
+from collections.abc import Iterator
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+import numpy as np
+from llvmlite import ir as llvm_ir
+from numba import types
+from numba.core import cgutils, compiler, compiler_lock, compiler_machinery, errors, ir, registry
+from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from neurosim import kernels
+from neurosim.build import cache, source, steps
+from neurosim.errors import ValidationError
+
+WORD, HALF_WORD = llvm_ir.IntType(64), llvm_ir.IntType(32)
+OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "contract", "nsz", "arcp"},  # NaN and infinity keep their meaning
+    "_nrt": False,  # no allocation, hence no reference counts
+}
+
+
+def compile_kernel(
+    function: source.Function, layout: Any, distinct: bool, name: str, label: str
+) -> tuple[list[str], bytes]:
+    """Return the outside symbols and the object code of `name(frame) -> 1, or 0 if it raised`."""
+    with compiler_lock.global_compiler_lock, _unoptimised():
+        body = _jit(function, _DistinctArrays if distinct else _Float32Literals, inline=False)
+        unpack = _unpacker(layout)
+
+        def entry(frame: Any) -> int:
+            body(*unpack(frame))
+            return 1
+
+        try:
+            callback = numba.cfunc(types.int64(types.CPointer(types.int64)), **OPTIONS)(entry)
+        except (errors.NumbaError, errors.UnsupportedBytecodeError, RuntimeError) as error:
+            raise ValidationError(
+                f"The kernel {label} does not compile. A kernel is loops and arithmetic on single "
+                "elements, and cannot make new arrays. To run it as plain Python, set "
+                f"NUMBA_DISABLE_JIT=1. Numba says:\n{error}"
+            ) from None
+        return _optimise(callback.inspect_llvm(), callback.native_name, name)
+
+
+def provide_runtime() -> None:
+    """Register the C functions through which compiled code raises an exception."""
+    with compiler_lock.global_compiler_lock:
+        registry.cpu_target.target_context.refresh()
+
+
+@contextlib.contextmanager
+def _unoptimised() -> Iterator[None]:
+    provide_runtime()  # first, or Numba would keep the low setting for its other users
+    before = numba.config.OPT
+    numba.config.OPT = type(before)(0)
+    try:
+        yield
+    finally:
+        numba.config.OPT = before
+
+
+def _optimise(assembly: str, entry: str, name: str) -> tuple[list[str], bytes]:
+    module = llvm.parse_assembly(assembly)
+    for symbol in [*module.functions, *module.global_variables]:
+        if symbol.name == entry:
+            symbol.name = name
+        elif not symbol.is_declaration:
+            symbol.linkage = "internal"
+    machine = cache.target_machine()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=3)
+    tuning.loop_vectorization, tuning.inlining_threshold = True, 100_000
+    tuning.loop_interleaving = tuning.loop_unrolling = tuning.slp_vectorization = False
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    outside = [s.name for s in [*module.functions, *module.global_variables] if s.is_declaration]
+    return [each for each in outside if not each.startswith("llvm.")], machine.emit_object(module)
+
+
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+class _NarrowLiterals(compiler_machinery.FunctionPass):
+    """Makes `1 - 0.5 * x` float32 where x is, as in NumPy. Numba alone would widen it."""
+
+    _name = "neurosim_narrow_literals"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for assignment in block.find_insts(ir.Assign):
+                if isinstance(assignment.value, ir.Const | ir.Global | ir.FreeVar):
+                    value = assignment.value.value
+                    if type(value) is float and not (
+                        0 < abs(value) < 1e-37 or 1e38 < abs(value) < np.inf
+                    ):
+                        assignment.value = ir.Const(np.float32(value), assignment.loc)
+                    elif type(value) is int and abs(value) < 2**15:
+                        assignment.value = ir.Const(np.int16(value), assignment.loc)
+        return True
+
+
+class _Float32Literals(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.add_pass_after(_NarrowLiterals, LiteralPropagationSubPipelinePass)
+        pipeline.finalize()
+        return [pipeline]
+
+
+class _DistinctArrays(_Float32Literals):
+    def define_pipelines(self) -> list[Any]:
+        self.state.flags.noalias = True
+        return super().define_pipelines()
+
+
+_helpers: dict[str, Any] = {}
+
+
+def _jit(function: source.Function, pipeline: type, inline: bool) -> Any:
+    """Compile a copy of the function, in which each helper that it calls is compiled too."""
+    scope: dict[str, Any] = {"__name__": function.__module__, "__builtins__": __builtins__}
+    values = source.outside_values(function)
+    for path, value in values.items():  # a module comes before its members
+        if any(other.startswith(f"{path}.") for other in values):
+            value = python_types.ModuleType(value.__name__)
+        parent, _, member = path.rpartition(".")
+        scope[path] = _helper(value) if source.is_helper(value) else value
+        if parent:
+            setattr(scope[parent], member, scope[path])
+    code = function.__code__
+    cells = tuple(python_types.CellType(scope[name]) for name in code.co_freevars)
+    copy = python_types.FunctionType(code, scope, None, function.__defaults__, cells)
+    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(pipeline_class=pipeline, forceinline=inline, **wrappers, **OPTIONS)(copy)
+
+
+def _helper(function: source.Function) -> Any:
+    if function in _PRIMITIVES:
+        return _PRIMITIVES[function]
+    key = source.digest(function)
+    if key not in _helpers:
+        _helpers[key] = _jit(function, _Float32Literals, inline=True)
+    return _helpers[key]
+
+
+def _unpacker(layout: Any) -> Any:
+    """Return a function that reads a frame, as `steps.Step` packed it, into typed arguments."""
+    result = types.Tuple([_type_of(item) for item in layout])
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        positions = iter(range(2**31))
+
+        def word() -> Any:
+            return builder.load(builder.gep(arguments[0], [WORD(next(positions))]))
+
+        def count() -> Any:  # known to be positive, so an index built on it needs no wrap-around
+            return builder.zext(builder.trunc(word(), HALF_WORD), WORD)
+
+        def read(item: Any) -> Any:
+            kind = _type_of(item)
+            match item:
+                case ("group", members):
+                    return context.make_tuple(builder, kind, [read(each) for _, each in members])
+                case ("switch", value):
+                    return context.get_constant(kind, value)
+                case ("count",):
+                    return count()
+                case ("integer",):
+                    return word()
+                case ("real",):
+                    return builder.bitcast(builder.trunc(word(), HALF_WORD), llvm_ir.FloatType())
+                case ("array", _, 0):
+                    pointer = context.get_data_type(kind).as_pointer()
+                    return context.unpack_value(builder, kind, builder.inttoptr(word(), pointer))
+            array = context.make_array(kind)(context, builder)
+            data = builder.inttoptr(word(), array.data.type)
+            shape = [count() for _ in range(kind.ndim)]
+            strides = [WORD(np.dtype(item[1]).itemsize)]
+            for length in reversed(shape[1:]):
+                strides.insert(0, builder.mul(strides[0], length))
+            populate_array(array, data, shape, strides, strides[-1], meminfo=None)
+            return array._getvalue()
+
+        return context.make_tuple(builder, result, [read(item) for item in layout])
+
+    return intrinsic(lambda typing, frame: (result(frame), generate))
+
+
+@functools.cache
+def _type_of(item: Any) -> Any:
+    if item[0] == "group":
+        names = collections.namedtuple("View", [name for name, _ in item[1]])  # type: ignore[misc]
+        return types.NamedTuple([_type_of(each) for _, each in item[1]], names)
+    if item[0] == "array":
+        element = numba.from_dtype(np.dtype(item[1]))
+        return types.Array(element, item[2], "C") if item[2] else element
+    return {"switch": types.boolean, "real": types.float32}.get(item[0], types.int64)
+
+
+@intrinsic
+def _call(typing: Any, table: Any, row: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        words = context.make_array(table)(context, builder, arguments[0]).data
+        entry = builder.gep(words, [builder.shl(arguments[1], WORD(1))])
+        kind = llvm_ir.FunctionType(WORD, [WORD]).as_pointer()
+        target = builder.inttoptr(builder.load(entry), kind)
+        return builder.call(target, [builder.load(builder.gep(entry, [WORD(1)]))])
+
+    return types.int64(table, types.int64), generate
+
+
+@intrinsic
+def _peak(typing: Any, so_far: Any, value: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        real = llvm_ir.FloatType()
+        kind = llvm_ir.FunctionType(real, [real, real])
+        maximum = cgutils.get_or_insert_function(builder.module, kind, "llvm.maxnum.f32")
+        return builder.call(maximum, arguments, fastmath=["nnan", "nsz"])
+
+    return types.float32(types.float32, types.float32), generate
+
+
+def _control_register(builder: Any, instruction: str, value: Any) -> Any:
+    """Load or store x86's MXCSR. Other CPUs handle denormal numbers at full speed."""
+    slot = cgutils.alloca_once_value(builder, value)
+    if platform.machine().lower() in ("x86_64", "amd64"):
+        kind = llvm_ir.FunctionType(llvm_ir.VoidType(), [slot.type])
+        name = f"llvm.x86.sse.{instruction}"
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [slot])
+    return builder.load(slot)
+
+
+@intrinsic
+def _flush_denormals(typing: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        before = _control_register(builder, "stmxcsr", HALF_WORD(0))
+        _control_register(builder, "ldmxcsr", builder.or_(before, HALF_WORD(0x8040)))
+        return before
+
+    return types.int32(), generate
+
+
+@intrinsic
+def _restore_denormals(typing: Any, setting: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _control_register(builder, "ldmxcsr", arguments[0])
+
+    return types.int32(types.int32), generate
+
+
+_ROUND_UP = 0 if cache.BOUNDS_CHECKED else kernels.LANES - 1
+
+
+def _lanes(count: int) -> range:
+    return range((count + _ROUND_UP) & ~_ROUND_UP)
+
+
+_PRIMITIVES: dict[source.Function, Any] = {
+    steps.call: _call,
+    steps.flush_denormals: _flush_denormals,
+    steps.restore_denormals: _restore_denormals,
+    kernels.peak: _peak,
+    kernels.lanes: _jit(_lanes, _Float32Literals, inline=True),
+}

@@ -1,0 +1,166 @@
+"""All the running state of a network: one array per variable, and its synapses."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.build import memory, wiring
+from neurosim.build.catalogue import Catalogue, Entry
+from neurosim.describe.connectivity import Synapses
+from neurosim.describe.network import Network
+from neurosim.errors import ValidationError
+from neurosim.kernels import LANES
+
+CLOCK = ("epoch", "trial", "phase", "cycle", "phase_cycle", "learning", "in_trial", "row")
+EPOCH, TRIAL, PHASE, CYCLE, PHASE_CYCLE, LEARNING, IN_TRIAL, ROW = range(len(CLOCK))
+FIRST_ROOM = 4 * LANES
+
+Snapshot = Mapping[str, NDArray[Any]]
+"""Arrays by address. Besides the variables there are ":clock", "Layer:live" and "Layer:room" for
+a growing layer, and "Projection:starts", ":first" and ":receivers" for the synapses."""
+
+
+class State:
+    """Takes over what it finds in `carried`, and gives all else its initial value.
+
+    It owns `network`, in which it widens each growing layer to the room that it has, and the
+    carried arrays of synapses, which must come from `memory.allocate`.
+    """
+
+    def __init__(self, network: Network, seed: int, carried: Snapshot) -> None:
+        self.network, self.seed = network, seed
+        self.clock = np.zeros(len(CLOCK), np.int64)
+        self.clock[:] = carried.get(":clock", 0)
+        self.growing = [layer for layer in network.layers if layer.grows]
+        self.live = np.zeros(len(self.growing), np.int64)
+        self.room = np.zeros(len(self.growing), np.int64)
+        self._size_growing_layers(carried)
+        self.catalogue = Catalogue(network)
+        self._allocate(carried)
+        self.synapses: dict[str, Synapses] = {}
+        for projection in network.projections:
+            stored = [carried.get(f"{projection.name}:{field}") for field in Synapses._fields]
+            self.synapses[projection.name] = (
+                wiring.connect(projection, seed, self.synapses)
+                if any(array is None for array in stored)
+                else Synapses(*map(np.ascontiguousarray, stored))
+            )
+            wiring.check(network, projection, self.synapses[projection.name])
+        fresh = [entry for entry in self.catalogue.entries.values() if entry.address not in carried]
+        for entry in sorted(fresh, key=lambda entry: entry.variable.follows is not None):
+            self.initialise(entry)
+
+    def snapshot(self) -> dict[str, NDArray[Any]]:
+        """Return every array. They are the live ones, not copies."""
+        found = {":clock": self.clock} | self.arrays
+        for index, layer in enumerate(self.growing):
+            found[f"{layer.name}:live"] = self.live[index, ...]
+            found[f"{layer.name}:room"] = self.room[index, ...]
+        for name, synapses in self.synapses.items():
+            found |= {f"{name}:{field}": array for field, array in synapses._asdict().items()}
+        return found
+
+    def live_units(self, layer: Any) -> int:
+        """Return the length of a layer's last axis, as far as it has grown."""
+        return int(self.live[self.growing.index(layer)]) if layer.grows else layer.shape[-1]
+
+    def initialise(self, entry: Entry) -> None:
+        array, initial, part = self.arrays[entry.address], entry.variable.initial, entry.part
+        if entry.variable.follows:
+            self.follow(entry)
+        elif entry.mechanism is None and entry.name == "wt":
+            self._initialise_weights(part, array)
+        elif callable(initial):
+            rng = wiring.generator(self.seed, entry.address)
+            array.reshape(entry.shape)[...] = initial(entry.mechanism, rng)
+        else:
+            array[...] = getattr(entry.mechanism, initial) if isinstance(initial, str) else initial
+
+    def follow(self, entry: Entry) -> None:
+        """Recompute a variable from the one that it follows, a slice at a time."""
+        assert entry.variable.follows
+        name, compute = entry.variable.follows
+        array = self.arrays[entry.address]
+        leader = self.arrays[self.catalogue.of(entry.part, name).address]
+        for start in range(0, len(array), 2**16):
+            array[start : start + 2**16] = compute(entry.mechanism, leader[start : start + 2**16])
+
+    def _initialise_weights(self, projection: Any, weights: NDArray[Any]) -> None:
+        wiring.draw_weights(projection, self.seed, weights)
+        if source := wiring.mirror_source(self.network, projection):
+            wiring.mirror(
+                projection,
+                self.synapses[projection.name],
+                weights,
+                self.synapses[source.name],
+                self.arrays[f"{source.name}.wt"],
+            )
+
+    def _size_growing_layers(self, carried: Snapshot) -> None:
+        for index, layer in enumerate(self.growing):
+            live = int(carried.get(f"{layer.name}:live", layer.shape[-1]))
+            room = int(carried.get(f"{layer.name}:room", room_to_grow(live)))
+            if not 0 <= live <= room or room % LANES:
+                raise ValidationError(f"{layer.name} cannot have {live} units in room for {room}.")
+            self.live[index], self.room[index] = live, room
+            layer.resize(room)
+
+    def _allocate(self, carried: Snapshot) -> None:
+        """Put the small arrays into one block, the checked ones first, to be checked at once."""
+        entries = self.catalogue.entries.values()
+        sizes = {e.address: memory.room_for(e.stored_shape, e.variable.dtype) for e in entries}
+        indices = sum(
+            4 * self.network.synapse_count(p)
+            for p in self.network.projections
+            if not p.pattern.regular and f"{p.name}:starts" not in carried
+        )
+        memory.require_memory(
+            sum(size for address, size in sizes.items() if address not in carried) + indices,
+            f"Network {self.network.name!r}",
+            "Use fewer units or sparser projections.",
+        )
+        small = [entry for entry in entries if entry.variable.scope != "synapse"]
+        small.sort(key=lambda entry: not is_checked(entry))
+        block = memory.aligned_bytes(sum(sizes[entry.address] for entry in small))
+        checked_bytes = sum(sizes[entry.address] for entry in small if is_checked(entry))
+        self.checked = block[:checked_bytes].view(np.float32)
+        self.checked_in_use = np.zeros(len(self.checked), bool)  # not the room between arrays
+        placed, start = {}, 0
+        for entry in small:
+            shape, dtype = entry.stored_shape, entry.variable.dtype
+            placed[entry.address] = memory.carve(block[start:], shape, dtype)
+            self.checked_in_use[start // 4 :][: entry.size] = True
+            start += sizes[entry.address]
+        self.arrays: dict[str, NDArray[Any]] = {
+            entry.address: _holding(entry, placed.get(entry.address), carried.get(entry.address))
+            for entry in entries
+        }
+
+
+def _holding(entry: Entry, place: NDArray[Any] | None, values: NDArray[Any] | None) -> NDArray[Any]:
+    shape, dtype = entry.stored_shape, np.dtype(entry.variable.dtype)
+    if values is not None and (values.shape, values.dtype) != (shape, dtype):
+        raise ValidationError(
+            f"{entry.address} needs {dtype} values of shape {shape}, "
+            f"not {values.dtype} of shape {values.shape}."
+        )
+    if place is None:
+        return memory.allocate(shape, dtype) if values is None else values
+    if values is not None:
+        place[...] = values
+    return place
+
+
+def is_checked(entry: Entry) -> bool:
+    variable = entry.variable
+    is_real = np.dtype(variable.dtype) == np.float32
+    return is_real and variable.checked and not variable.logged and variable.scope != "synapse"
+
+
+def room_to_grow(live: int) -> int:
+    room = FIRST_ROOM
+    while room <= live:
+        room *= 2
+    return room

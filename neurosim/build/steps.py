@@ -1,0 +1,103 @@
+"""A step: a kernel together with the values of its arguments, ready to be called."""
+
+import ctypes
+import functools
+import os
+import struct
+from collections.abc import Sequence
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.build import cache
+from neurosim.build.source import Function
+
+INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
+"""Whether kernels run as plain Python, where a debugger can step through them."""
+
+
+class Step:
+    """Binds arguments: numbers, switches, arrays, and dicts of these, seen as attributes.
+
+    Compiled code reads them from `frame`, a row of 64-bit words, as `layout` describes.
+    A 0-d array is read as a number, afresh on each call.
+    """
+
+    def __init__(
+        self, function: Function, *arguments: Any, label: str = "", calls_others: bool = False
+    ) -> None:
+        self.function, self.arguments, self.calls_others = function, arguments, calls_others
+        self.label = label or function.__name__
+        self.arrays: list[NDArray[Any]] = []
+        self._words: list[int] = []
+        self.layout = tuple(self._pack(argument) for argument in arguments)
+        self.frame = np.array(self._words, np.int64)
+
+    def _pack(self, value: Any) -> tuple[Any, ...]:
+        if isinstance(value, dict):
+            return "group", tuple((name, self._pack(value[name])) for name in sorted(value))
+        if isinstance(value, bool | np.bool_):
+            return "switch", bool(value)
+        if isinstance(value, int | np.integer):
+            self._words.append(int(value))
+            return ("count",) if 0 <= value < 2**31 else ("integer",)
+        if isinstance(value, float | np.floating):
+            self._words += struct.unpack("i", np.float32(value).tobytes())
+            return ("real",)
+        self.arrays.append(value)
+        self._words += [value.ctypes.data, *value.shape]
+        return "array", value.dtype.str, value.ndim
+
+    @functools.cached_property
+    def address(self) -> int:
+        used = [array.ctypes.data for array in self.arrays if array.size and array.ndim]
+        # Telling the compiler that no two arrays overlap is what lets most loops vectorise.
+        distinct = len(set(used)) == len(used) and not self.calls_others
+        return cache.compiled(self.function, self.layout, distinct, self.label)
+
+    @functools.cached_property
+    def call(self) -> Any:
+        """A function of no arguments that runs the step. It returns 0 if the kernel failed."""
+        if INTERPRETED:
+            return functools.partial(_interpret, self.function, *map(_for_python, self.arguments))
+        native = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(self.address)  # frees the GIL
+        return functools.partial(native, self.frame.ctypes.data)
+
+
+def table(steps: Sequence[Step]) -> NDArray[Any]:
+    """Return the table through which `call` reaches these steps."""
+    if INTERPRETED:
+        return np.array([step.call for step in steps], object)
+    rows = [(step.address, step.frame.ctypes.data) for step in steps]
+    return np.array(rows, np.int64).reshape(-1, 2)
+
+
+def call(steps: NDArray[Any], row: int) -> int:
+    """Run one row of a table from inside a kernel. Compiled code makes this a direct call."""
+    return steps[row]()
+
+
+def flush_denormals() -> int:
+    """Make compiled code treat numbers below 1e-38 as 0, and return the old setting.
+
+    Activity decays towards 0, and many CPUs are a hundred times slower on such numbers.
+    """
+    return 0
+
+
+def restore_denormals(setting: int) -> None:
+    """Undo `flush_denormals`."""
+
+
+def _interpret(function: Function, *arguments: Any) -> int:
+    with np.errstate(all="ignore"):
+        function(*arguments)
+    return 1
+
+
+def _for_python(value: Any) -> Any:
+    if isinstance(value, dict):
+        return SimpleNamespace(**{name: _for_python(each) for name, each in value.items()})
+    return np.float32(value) if isinstance(value, float) else value

@@ -1,0 +1,85 @@
+"""Makes each projection's synapses and first weights."""
+
+import hashlib
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.describe.connectivity import Reverse, Synapses
+from neurosim.describe.network import Network
+from neurosim.describe.parts import Projection, Uniform
+from neurosim.errors import ValidationError
+
+
+def generator(seed: int, purpose: str) -> np.random.Generator:
+    """Return a stream that depends on nothing but the seed and the purpose."""
+    return np.random.default_rng([seed, int.from_bytes(hashlib.sha256(purpose.encode()).digest())])
+
+
+def connect(projection: Projection, seed: int, earlier: dict[str, Synapses]) -> Synapses:
+    pattern = projection.pattern
+    if isinstance(pattern, Reverse):
+        receivers, senders = earlier[pattern.projection].pairs()
+        ends = np.cumsum(np.bincount(senders, minlength=projection.sender.size))
+        return Synapses.listed(np.split(receivers[np.argsort(senders, kind="stable")], ends[:-1]))
+    rng = generator(seed, f"{projection.name}.pattern")
+    return pattern.connect(projection.sender, projection.receiver, rng)
+
+
+def check(network: Network, projection: Projection, synapses: Synapses) -> None:
+    """Make sure that no index can lead compiled code outside its arrays."""
+    starts, first, receivers = synapses
+    units = projection.receiver.size
+    valid = (
+        all(array.dtype == np.uint32 and array.ndim == 1 for array in synapses)
+        and len(starts) == projection.sender.size + 1
+        and starts[0] == 0
+        and synapses.size == network.synapse_count(projection)
+        and (starts[1:] >= starts[:-1]).all()
+        and (
+            len(first) == len(starts) - 1 and (first + np.diff(starts).astype(int) <= units).all()
+            if synapses.contiguous
+            else len(receivers) == synapses.size and receivers.max() < units
+        )
+    )
+    if not valid:
+        raise ValidationError(f"The synapses of {projection.name} do not fit its two layers.")
+
+
+def draw_weights(projection: Projection, seed: int, out: NDArray[Any]) -> None:
+    weights = projection.weights
+    if isinstance(weights, Uniform):
+        generator(seed, f"{projection.name}.wt").random(dtype=np.float32, out=out)
+        out *= weights.high - weights.low
+        out += weights.low
+    else:
+        out[:] = weights
+
+
+def mirror_source(network: Network, projection: Projection) -> Projection | None:
+    """Return the opposite projection, made no later, whose first weights this one copies."""
+    for other in network.projections[: network.projections.index(projection) + 1]:
+        opposite = (other.sender, other.receiver) == (projection.receiver, projection.sender)
+        if opposite and all(getattr(p.weights, "symmetric", False) for p in (other, projection)):
+            return other
+    return None
+
+
+def mirror(
+    projection: Projection,
+    synapses: Synapses,
+    weights: NDArray[Any],
+    source: Synapses,
+    source_weights: NDArray[Any],
+) -> None:
+    """Copy each weight from the synapse that runs the other way, where there is one."""
+    rows, columns = projection.sender.size, projection.receiver.size
+    lateral = weights is source_weights
+    if synapses.size == source.size == rows * columns and not lateral:
+        weights.reshape(rows, columns)[:] = source_weights.reshape(columns, rows).T
+        return
+    senders, receivers = synapses.pairs()
+    positions = source.find(receivers, senders)
+    copied = (positions >= 0) & (senders > receivers if lateral else True)
+    weights[copied] = source_weights[positions[copied]]

@@ -1,0 +1,300 @@
+"""The network: its parts, their order, and the schedule of a trial."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from neurosim.describe.connectivity import Reverse
+from neurosim.describe.mechanism import Mechanism, Site
+from neurosim.describe.parameters import Edits, Named, Parameters, checked
+from neurosim.describe.parts import Layer, Part, Phase, Projection, Signal
+from neurosim.errors import UnknownNameError, ValidationError
+
+if TYPE_CHECKING:
+    import networkx
+
+MAX_SYNAPSES = 2**31 - 1
+Added = TypeVar("Added", bound=Part)
+
+
+class Network:
+    """A description that can be printed, changed and built any number of times.
+
+    Layers and signals update in the order in which they were added.
+    """
+
+    __slots__ = ("_parts", "_schedule", "name")
+
+    def __init__(self, name: str = "network", schedule: Iterable[Phase] = ()) -> None:
+        self.name = checked(name, str, "A network's name")
+        self._parts: dict[str, Part] = {}
+        self.schedule = tuple(schedule)
+
+    def add(self, part: Added) -> Added:
+        """Add a layer, signal or projection, and return it."""
+        checked(part, Part, "What you add to a network")
+        if part.name in self._parts:
+            raise ValidationError(
+                f"Network {self.name!r} already has a {part.name!r}. Give this one another name."
+            )
+        self._parts[part.name] = part
+        try:
+            self._check_part(part)
+        except Exception:
+            del self._parts[part.name]
+            raise
+        Edits.note()
+        return part
+
+    def connect(
+        self,
+        sender: Layer | str,
+        receiver: Layer | str,
+        *,
+        feedback: float | None = None,
+        **settings: Any,
+    ) -> Projection:
+        """Add a projection, named "SenderToReceiver" by default, and return it.
+
+        Args:
+            sender: A layer of this network, or its name.
+            receiver: Likewise.
+            feedback: If given, also connect the same units the other way, with this `relative`
+                scale and the class "Back".
+            settings: The parameters of a `Projection`.
+        """
+        sender, receiver = self._layer(sender), self._layer(receiver)
+        name = f"{sender.name}To{receiver.name}"
+        forward = Projection(
+            sender=sender,
+            receiver=receiver,
+            **{"name": name} | receiver.incoming_defaults() | settings,
+        )
+        if feedback is None:
+            return self.add(forward)
+        checked(feedback, float, "feedback", low=0)
+        self.add(forward)
+        regular = forward.pattern.regular
+        inherited = {"weights": forward.weights, "rule": forward.rule}
+        try:
+            self.connect(
+                receiver,
+                sender,
+                pattern=forward.pattern.replace() if regular else Reverse(forward.name),
+                relative=feedback,
+                classes=("Back",),
+                **{
+                    k: v.replace() if isinstance(v, Parameters) else v for k, v in inherited.items()
+                },
+            )
+        except Exception:
+            del self._parts[forward.name]
+            raise
+        return forward
+
+    @property
+    def schedule(self) -> tuple[Phase, ...]:
+        """The phases of a trial. Unless set, they are those that the layers expect."""
+        if not self._schedule:
+            expected = next((layer.schedule for layer in self.layers if layer.schedule), ())
+            self._schedule = tuple(phase.replace() for phase in expected)
+        return self._schedule
+
+    @schedule.setter
+    def schedule(self, phases: Iterable[Phase]) -> None:
+        phases = checked(list(phases), tuple[Phase, ...], "A schedule")
+        names = [phase.name for phase in phases]
+        if len(set(names)) < len(names):
+            raise ValidationError(f"The phases of a schedule need different names, not {names}.")
+        self._schedule: tuple[Phase, ...] = tuple(phases)
+        Edits.note()
+
+    def phase_number(self, name: str) -> int:
+        names = [phase.name for phase in self.schedule]
+        if name not in names:
+            raise UnknownNameError(f"The schedule of {self.name!r} has no phase", name, names)
+        return names.index(name)
+
+    @property
+    def parts(self) -> list[Part]:
+        return list(self._parts.values())
+
+    @property
+    def layers(self) -> list[Layer]:
+        return [part for part in self._parts.values() if isinstance(part, Layer)]
+
+    @property
+    def projections(self) -> list[Projection]:
+        return [part for part in self._parts.values() if isinstance(part, Projection)]
+
+    @property
+    def signals(self) -> list[Signal]:
+        return [part for part in self._parts.values() if isinstance(part, Signal)]
+
+    def incoming(self, layer: Part) -> list[Projection]:
+        return [projection for projection in self.projections if projection.receiver is layer]
+
+    def sites(self) -> Iterator[tuple[Site, Mechanism]]:
+        """Yield every mechanism in update order: a layer's own, then those of its inputs."""
+        for owner in self._parts.values():
+            if not isinstance(owner, Projection):
+                for part in [owner, *self.incoming(owner)]:
+                    for slot, mechanism in part.mechanisms().items():
+                        yield Site(self, part, slot), mechanism
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._parts:
+            raise UnknownNameError(
+                f"Network {self.name!r} has no layer, projection or signal", name, self._parts
+            )
+        return self._parts[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._parts
+
+    def get(self, address: str) -> Any:
+        """Return the parameter at a dotted address, such as "Hidden.inhibition.gi"."""
+        name, *path = address.split(".")
+        found = self[name]
+        for key in path:
+            known = found.values() if isinstance(found, Parameters) else {}
+            known |= found.extras if isinstance(found, Part) else {}
+            if key not in known:
+                raise UnknownNameError(f"In {address!r}, {name} has no parameter", key, known)
+            name, found = f"{name}.{key}", known[key]
+        return found
+
+    def set(self, address: str, value: Any) -> None:
+        """Set the parameter at a dotted address, leaving alone any part that shared it."""
+        self.get(address)
+        name, *path = address.split(".")
+        if not path:
+            raise ValidationError(f"{address!r} is not a parameter. Write '{address}.<parameter>'.")
+        setattr(self[name], path[0], _with_value(getattr(self[name], path[0]), path[1:], value))
+
+    def synapse_count(self, projection: Projection) -> int:
+        if not isinstance(projection.pattern, Reverse):
+            return projection.pattern.count(projection.sender, projection.receiver)
+        forward = self[projection.pattern.projection]
+        earlier = self.projections[: self.projections.index(projection)]
+        opposite = (projection.receiver, projection.sender)
+        if forward not in earlier or (forward.sender, forward.receiver) != opposite:
+            raise ValidationError(
+                f"{projection.name} can only reverse an earlier projection that runs the other way."
+            )
+        return self.synapse_count(forward)
+
+    def check(self) -> None:
+        """Raise a ValidationError unless the network can be built as it stands."""
+        if not self.layers:
+            raise ValidationError(f"Network {self.name!r} has no layers. Add some with `add`.")
+        if not self.schedule:
+            raise ValidationError(
+                f"Network {self.name!r} has no schedule. Set one: "
+                "net.schedule = [Phase('settle', 50)]."
+            )
+        for phase in self.schedule:
+            self._check_members(phase, f"Phase {phase.name!r}")
+        for part in self.parts:
+            self._check_part(part)
+            for slot, mechanism in part.mechanisms().items():
+                self._check_members(mechanism, f"{part.name}.{slot}")
+
+    def _check_part(self, part: Part) -> None:
+        self._check_members(part, part.name)
+        if isinstance(part, Projection):
+            count = self.synapse_count(part)
+            if count > MAX_SYNAPSES:
+                raise ValidationError(
+                    f"{part.name} would have {count:,} synapses ({count * 4 / 1e9:,.1f} GB of "
+                    f"weights). The limit is {MAX_SYNAPSES:,}."
+                )
+            if (part.sender.grows or part.receiver.grows) and not part.pattern.regular:
+                raise ValidationError(
+                    f"{part.name} touches a growing layer, so it cannot use "
+                    f"{type(part.pattern).__name__}. Use Full, OneToOne, PoolToPool or UnitToUnit."
+                )
+        for slot, mechanism in part.mechanisms().items():
+            mechanism.check(Site(self, part, slot))
+
+    def _check_members(self, holder: Parameters, label: str) -> None:
+        for value in holder.values().values():
+            if isinstance(value, Named) and self._parts.get(value.name) is not value:
+                raise ValidationError(
+                    f"{label} refers to a {value.name!r} that is not in network {self.name!r}. "
+                    "Add it with `add` first."
+                )
+
+    def _layer(self, layer: Layer | str) -> Layer:
+        return checked(self[layer] if isinstance(layer, str) else layer, Layer, "What you connect")
+
+    def links(self) -> list[dict[str, str]]:
+        """List who acts on whom: through projections, signals, or by reading another layer."""
+        links = [
+            {"name": p.name, "source": p.sender.name, "target": p.receiver.name, "effect": p.effect}
+            for p in self.projections
+        ]
+        for site, mechanism in self.sites():
+            owner = site.part.receiver if isinstance(site.part, Projection) else site.part
+            for parameter, other in mechanism.values().items():
+                if isinstance(other, Part) and other is not owner:
+                    ends = (owner, other) if parameter in mechanism.writes else (other, owner)
+                    link = {"name": "", "source": ends[0].name, "target": ends[1].name}
+                    link["effect"] = "modulatory"
+                    if link not in links:
+                        links.append(link)
+        return links
+
+    def outline(self) -> dict[str, Any]:
+        """Return what a figure needs to know of the network, as plain JSON values."""
+        return {
+            "name": self.name,
+            "layers": [
+                {
+                    "name": layer.name,
+                    "kind": type(layer).__name__,
+                    "shape": list(layer.shape),
+                    "grows": layer.grows,
+                    "labels": list(layer.labels),
+                }
+                for layer in self.layers
+            ],
+            "signals": [{"name": signal.name, "size": signal.size} for signal in self.signals],
+            "links": self.links(),
+            "phases": [{"name": phase.name, "cycles": phase.cycles} for phase in self.schedule],
+        }
+
+    def to_networkx(self) -> networkx.MultiDiGraph:
+        """Return a graph of layers and signals. Each edge has a `name` and an `effect`."""
+        import networkx
+
+        outline = self.outline()
+        graph = networkx.MultiDiGraph(name=self.name)
+        graph.add_nodes_from((layer["name"], layer) for layer in outline["layers"])
+        graph.add_nodes_from((s["name"], s | {"kind": "Signal"}) for s in outline["signals"])
+        graph.add_edges_from((link["source"], link["target"], link) for link in outline["links"])
+        return graph
+
+    def __repr__(self) -> str:
+        phases = ", ".join(f"{phase.name} {phase.cycles}" for phase in self.schedule)
+        lines = [
+            f"Network {self.name!r}: {sum(layer.size for layer in self.layers):,} units, "
+            f"{sum(map(self.synapse_count, self.projections)):,} synapses; phases: {phases}",
+            *(f"  {layer.name}: {type(layer).__name__} {layer.shape}" for layer in self.layers),
+            *(
+                f"  {p.name}: {p.pattern}, scale {p.scale:g}, relative {p.relative:g}, "
+                f"{p.rule or 'fixed'}"
+                for p in self.projections
+            ),
+            *(f"  {signal.name}: Signal ({signal.size})" for signal in self.signals),
+        ]
+        return "\n".join(lines)
+
+
+def _with_value(group: Any, path: list[str], value: Any) -> Any:
+    if not path:
+        return value
+    if isinstance(group, Named):
+        raise ValidationError(f"Set the parameters of {group.name} under its own name.")
+    return group.replace(**{path[0]: _with_value(getattr(group, path[0]), path[1:], value)})

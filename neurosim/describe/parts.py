@@ -1,0 +1,173 @@
+"""The parts of a network: layers, projections and signals."""
+
+from __future__ import annotations
+
+import math
+import numbers
+from typing import Any, ClassVar
+
+from neurosim.describe.connectivity import Full, Pattern
+from neurosim.describe.mechanism import Mechanism
+from neurosim.describe.parameters import Named, Parameters, checked, param
+from neurosim.errors import UnknownNameError, ValidationError
+
+
+class Part(Named):
+    """A named holder of mechanisms, each in a slot. Kernels of one stage run in slot order."""
+
+    classes: tuple[str, ...] = ()
+    """Labels that a parameter sheet can select."""
+    extras: dict[str, Mechanism] = param(dict)
+    """Mechanisms beyond the declared slots, as `attach` adds them."""
+
+    def validate(self) -> None:
+        if not self.name.strip() or set(self.name) & set(".*?[]"):
+            raise ValidationError(
+                f"A name needs a letter and none of . * ? [ ], not {self.name!r}."
+            )
+        for slot, mechanism in self.extras.items():
+            self._check_extra(slot, mechanism)
+
+    def attach(self, slot: str, mechanism: Mechanism) -> None:
+        """Add a mechanism under a new name, or replace one that was added so."""
+        self.extras = self.extras | {slot: mechanism}
+
+    def _check_extra(self, slot: str, mechanism: Mechanism) -> None:
+        checked(mechanism, Mechanism, f"{self.name}.{slot}")
+        if not slot.isidentifier() or slot in self.fields() or hasattr(type(self), slot):
+            raise ValidationError(f"{slot!r} is taken or is no identifier. Choose another name.")
+
+    def mechanisms(self) -> dict[str, Mechanism]:
+        slots = self.values().items()
+        return {slot: each for slot, each in slots if isinstance(each, Mechanism)} | self.extras
+
+    def __getattr__(self, name: str) -> Any:
+        extras = vars(self).get("extras", {})
+        if name in extras:
+            return extras[name]
+        raise UnknownNameError(f"{type(self).__name__} has no", name, [*self.fields(), *extras])
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in self.extras:
+            self.attach(name, value)
+        elif name in ("name", "shape", "sender", "receiver"):
+            raise ValidationError(f"The {name} of {self.name} is fixed. Make a new one instead.")
+        else:
+            super().__setattr__(name, value)
+
+
+class Signal(Part, kw_only=False):
+    """A neuromodulatory value, scalar or one per stripe. It stays as it is until written."""
+
+    size: int = param(1, low=1, fixed=True)
+    initial: float = param(0.0, fixed=True)
+    source: Mechanism | None = None
+    """A mechanism that computes it, where no layer does."""
+
+    positional = ("name", "size")
+
+
+class Phase(Parameters, kw_only=False):
+    """A stretch of a trial: `cycles` long, or shorter if the signal `until` becomes non-zero."""
+
+    name: str
+    cycles: int = param(low=1, high=10**7)
+    until: Signal | None = None
+
+    positional = ("name", "cycles")
+
+
+class Layer(Part, kw_only=False):
+    """Named units in the shape (rows, columns), or (pool rows, pool columns, rows, columns).
+
+    A number n stands for (1, n). Units count in row-major order, so each pool is one run.
+    """
+
+    shape: tuple[int, ...] = param(low=0, fixed=True)
+    grows: bool = param(False, fixed=True)
+    """Whether each pool, a single row, may gain one unit a trial. It may start with none."""
+    labels: tuple[str, ...] = ()
+    """A name for each unit, for figures."""
+    neuron: Mechanism | None = None
+    inhibition: Mechanism | None = None
+
+    positional = ("name", "shape")
+    schedule: ClassVar[tuple[Phase, ...]] = ()
+    """The trial that this kind of layer expects, used if the network sets none."""
+
+    def _assign(self, name: str, value: Any) -> None:
+        if name == "shape":
+            value = (value,) if isinstance(value, numbers.Integral) else value
+            value = checked(value, tuple[int, ...], f"The shape of {self.name}")
+            value = (1, *value) if len(value) == 1 else value
+        super()._assign(name, value)
+
+    def validate(self) -> None:
+        super().validate()
+        if len(self.shape) not in (2, 4) or 0 in self.shape[: -1 if self.grows else None]:
+            raise ValidationError(
+                f"{self.name} needs the shape (rows, columns) or (pool rows, pool columns, rows, "
+                f"columns), each at least 1, not {self.shape}."
+            )
+        if self.grows and self.shape[-2] != 1:
+            raise ValidationError(f"{self.name} grows, so a pool must be one row: {self.shape}.")
+        if self.labels and len(self.labels) != self.size:
+            raise ValidationError(
+                f"{self.name} has {self.size} units but {len(self.labels)} labels."
+            )
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def pools(self) -> int:
+        return math.prod(self.shape[:-2])
+
+    @property
+    def pool_size(self) -> int:
+        return math.prod(self.shape[-2:])
+
+    def incoming_defaults(self) -> dict[str, Any]:
+        """Return the mechanisms of a projection into this layer, where `connect` names none."""
+        return {}
+
+    def resize(self, units_per_pool: int) -> None:
+        """Set the length of a growing layer's last axis. Only a simulator's own copy does so."""
+        vars(self)["shape"] = (*self.shape[:-1], units_per_pool)
+
+
+class Uniform(Parameters, kw_only=False):
+    """Initial weights, uniform in a range. Two opposite, symmetric projections start equal."""
+
+    low: float = 0.25
+    high: float = 0.75
+    symmetric: bool = True
+
+    positional = ("low", "high")
+
+    def validate(self) -> None:
+        if self.low > self.high:
+            raise ValidationError(f"Uniform needs low <= high, not {self.low} and {self.high}.")
+
+
+class Projection(Part):
+    """Synapses from one layer to another. `Network.connect` makes one."""
+
+    sender: Layer = param(fixed=True)
+    receiver: Layer = param(fixed=True)
+    pattern: Pattern = param(Full, fixed=True)
+    weights: Uniform | float | None = param(Uniform, fixed=True)
+    """Initial weights: a range, one value for all, or None for a projection that has none."""
+    scale: float = param(1.0, low=0)
+    """Multiplies the input (Emergent's WtScale.Abs)."""
+    relative: float = param(1.0, low=0)
+    """Its share among the projections into the same layer (Emergent's WtScale.Rel)."""
+    transmission: Mechanism | None = None
+    rule: Mechanism | None = None
+    """The learning rule. None keeps the weights as they are."""
+
+    @property
+    def effect(self) -> str:
+        """Excitatory, inhibitory or modulatory, as its transmission declares."""
+        return getattr(self.transmission, "effect", "excitatory")

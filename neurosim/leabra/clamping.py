@@ -1,0 +1,129 @@
+"""How patterns drive a layer, and how a target layer is scored."""
+
+import numpy as np
+
+from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim.kernels import clip, lanes
+from neurosim.leabra.rate import NXX1
+from neurosim.leabra.units import plus_phase
+
+
+class Clamp(Mechanism):
+    """Drives the units with a pattern. A hard clamp sets their activity; a soft one excites them.
+
+    hard:  act = the pattern, limited to low..high
+    soft:  ge is driven by ge_raw + gain * pattern,
+           or with `mix`, by (1 - mix) * ge_raw + mix * gain * pattern
+    """
+
+    hard: bool = True
+    low: float = 0.0
+    high: float = 0.95
+    """The rate code cannot reach 1, so a target of 1 could never be learned."""
+    gain: float = param(0.2, low=0)
+    mix: float | None = param(None, low=0, high=1)
+
+    pattern = Variable("unit")
+    given = Variable("one")
+    """Whether this trial has a pattern."""
+    clamped = Variable("one")
+
+    def validate(self) -> None:
+        if self.low > self.high:
+            raise ValidationError(f"A clamp needs low <= high, not {self.low} and {self.high}.")
+
+    @derived
+    def rate(self, site: Site) -> NXX1:
+        return site.part.neuron.rate
+
+    @property
+    def hardness(self) -> float:
+        return float(self.hard)
+
+    @property
+    def pattern_gain(self) -> float:
+        return 0.0 if self.hard else self.gain * (1 if self.mix is None else self.mix)
+
+    @property
+    def input_gain(self) -> float:
+        return 1.0 if self.hard or self.mix is None else 1 - self.mix
+
+    @kernel("activate", when="hard")
+    def hold(self, layer: View) -> None:
+        if self.clamped[0]:
+            impose(self, layer)
+
+
+def engage(self: Clamp, layer: View, on: bool) -> None:
+    self.clamped[0] = on
+    layer.hard_clamped[0] = self.hardness if on else 0
+    layer.ge_gain[0] = self.input_gain if on else 1
+    for i in range(layer.size):
+        layer.ge_bias[i] = self.pattern_gain * self.pattern[i] if on else 0
+
+
+def impose(self: Clamp, layer: View) -> None:
+    for i in lanes(layer.size):
+        layer.act[i] = layer.act_lrn[i] = clip(self.pattern[i], self.low, self.high)
+        layer.vm[i] = self.rate.threshold + layer.act[i] / self.rate.gain
+        layer.inet[i] = 0
+
+
+class InputClamp(Clamp):
+    """Clamps for the whole trial."""
+
+    @kernel("present")
+    def present(self, layer: View) -> None:
+        engage(self, layer, self.given[0] != 0)
+
+    @kernel("trial_start", when="hard")
+    def start(self, layer: View) -> None:
+        impose(self, layer)
+
+
+class TargetClamp(Clamp):
+    """Clamps from the plus phase on, and scores the answer that the minus phase gave."""
+
+    tolerance: float = param(0.5, low=0)
+    """A unit that is less than this from its target counts as right."""
+
+    sse = Variable("one", np.nan, logged=True)
+    """The sum of squared errors of the units that are wrong."""
+    error = Variable("one", np.nan, logged=True)
+    """1 if any unit is wrong."""
+    choice = Variable("one", dtype=np.int32, logged=True)
+    """The most active unit at the end of the minus phase."""
+    correct = Variable("one", np.nan, logged=True)
+    """1 if that unit is one of the target's most active."""
+
+    plus = plus_phase
+
+    @kernel("phase_start", during="plus")
+    @kernel("present")
+    def present(self, layer: View, clock: View) -> None:
+        engage(self, layer, self.given[0] != 0 and clock.phase >= self.plus)
+
+    @kernel("phase_end", during="minus")
+    def choose(self, layer: View) -> None:
+        self.choice[0] = 0
+        for i in range(layer.size):
+            if layer.act[i] > layer.act[self.choice[0]]:
+                self.choice[0] = i
+        self.correct[0] = is_right(self) if self.given[0] else np.nan
+
+    @kernel("trial_end")
+    def score(self, layer: View) -> None:
+        sse = 0.0
+        for i in range(layer.size):
+            difference = layer.act_p[i] - layer.act_m[i]
+            sse += difference * difference if abs(difference) >= self.tolerance else 0
+        self.sse[0] = sse if self.given[0] else np.nan
+        self.error[0] = (1.0 if sse > 0 else 0.0) if self.given[0] else np.nan
+        self.correct[0] = is_right(self) if self.given[0] else np.nan  # a target may come late
+
+
+def is_right(self: TargetClamp) -> float:
+    for i in range(len(self.pattern)):
+        if self.pattern[i] > self.pattern[self.choice[0]]:
+            return 0.0
+    return 1.0

@@ -1,0 +1,119 @@
+"""Dopamine as an error in predicting reward, by Rescorla-Wagner or by temporal differences.
+
+Each piece is the `neuron` of a layer of one unit. Add the layers in the order reward, prediction,
+(value,) dopamine, since each reads this cycle's activity of those before it.
+"""
+
+import neurosim as ns
+from neurosim import Mechanism, Signal, Site, ValidationError, View, kernel, param
+from neurosim.kernels import clip, fan_out, lanes, synapse
+from neurosim.leabra.units import Units, plus_phase
+
+
+class RewardPrediction(Units):
+    """The reward that the inputs predict: act = ge, limited to low..high."""
+
+    low: float = 0.01
+    high: float = 0.99
+
+    @kernel("activate")
+    def activate(self, layer: View) -> None:
+        for i in lanes(layer.size):
+            self.act[i] = clip(self.ge[i], self.low, self.high)
+
+
+class Dopamine(Mechanism):
+    """Sends the activity of a layer's one unit as dopamine. Others see it a cycle later."""
+
+    dopamine: Signal
+    writes = ("dopamine",)
+
+    def check(self, site: Site) -> None:
+        if site.part.size != 1:
+            raise ValidationError(f"{site.part.name} sends dopamine, so it needs exactly one unit.")
+
+    @kernel("modulate")
+    def broadcast(self, layer: View) -> None:
+        for i in range(len(self.dopamine)):
+            self.dopamine[i] = layer.act[0]
+
+
+class PredictionError(Units):
+    """act = reward - prediction while the reward layer is clamped, and otherwise 0."""
+
+    reward: ns.Layer
+    prediction: ns.Layer
+
+    @kernel("activate")
+    def activate(self, reward: View, prediction: View) -> None:
+        self.act[0] = reward.act[0] - prediction.act[0] if reward.clamped[0] else 0
+
+
+class DeltaRule(Mechanism):
+    """Trains a RewardPrediction, except further into its limits: wt += lrate * dopamine * act."""
+
+    dopamine: Signal
+    lrate: float = param(0.04, low=0)
+
+    @kernel("learn")
+    def learn(self, projection: View, sender: View, receiver: View) -> None:
+        dopamine = self.dopamine[0]
+        for s in range(sender.size):
+            for j in range(fan_out(projection, s)):
+                k, r = synapse(projection, s, j)
+                if (receiver.ge[r] - receiver.act[r]) * dopamine <= 0:
+                    projection.wt[k] += self.lrate * dopamine * sender.act[s]
+
+
+class _TwoStep(Units):
+    """A unit that holds a value of the last trial until the plus phase brings this trial's."""
+
+    plus = plus_phase
+
+
+class ValuePrediction(_TwoStep):
+    """V, the reward still to come: act = ge in the plus phase, and the last trial's before it."""
+
+    @kernel("activate")
+    def activate(self, layer: View, clock: View) -> None:
+        for i in lanes(layer.size):
+            self.act[i] = self.ge[i] if clock.phase >= self.plus else self.act_p[i]
+
+
+class ValueTarget(_TwoStep):
+    """act = reward + discount * V in the plus phase, and the last trial's V before it.
+
+    The reward comes in as `ge`, through a fixed weight of 1.
+    """
+
+    prediction: ns.Layer
+    discount: float = param(0.9, low=0, high=1)
+
+    @kernel("activate")
+    def activate(self, prediction: View, clock: View) -> None:
+        now = self.ge[0] + self.discount * prediction.act[0]
+        self.act[0] = now if clock.phase >= self.plus else prediction.act_p[0]
+
+
+class TemporalDifference(_TwoStep):
+    """act = the ValueTarget's change from the minus phase to the plus phase, and 0 before."""
+
+    target: ns.Layer
+
+    @kernel("activate")
+    def activate(self, target: View, clock: View) -> None:
+        self.act[0] = target.act[0] - target.act_m[0] if clock.phase >= self.plus else 0
+
+
+class TDRule(Mechanism):
+    """Trains a ValuePrediction: wt += lrate * dopamine * the last trial's activity."""
+
+    dopamine: Signal
+    lrate: float = param(0.04, low=0)
+
+    @kernel("learn")
+    def learn(self, projection: View, sender: View) -> None:
+        for s in range(sender.size):
+            for j in range(fan_out(projection, s)):
+                k, _ = synapse(projection, s, j)
+                projection.wt[k] += self.lrate * self.dopamine[0] * sender.act_q0[s]

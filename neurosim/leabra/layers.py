@@ -1,0 +1,52 @@
+"""Leabra's layers: the usual sets of mechanisms, each of which can be changed or left out."""
+
+from typing import Any
+
+import neurosim as ns
+from neurosim import Mechanism, param
+from neurosim.leabra.averages import Averages
+from neurosim.leabra.clamping import InputClamp, TargetClamp
+from neurosim.leabra.inhibition import FFFB
+from neurosim.leabra.neuron import Neuron
+from neurosim.leabra.sending import Axons, Excitatory, ExpectedActivity
+from neurosim.leabra.units import QUARTERS
+from neurosim.leabra.xcal import XCAL
+
+
+class Layer(ns.Layer):
+    """Point neurons that send and receive, with no inhibition and no part in XCAL."""
+
+    neuron: Mechanism = param(Neuron)
+    pool_inhibition: Mechanism | None = None
+    """Inhibition within each pool of a 4-D layer. A unit gets this or the layer's, if stronger."""
+    self_inhibition: Mechanism | None = None
+    adaptation: Mechanism | None = None
+    noise: Mechanism | None = None
+    clamp: Mechanism | None = None
+    averages: Mechanism | None = None
+    axons: Mechanism = param(Axons)
+    expected: ExpectedActivity = param(ExpectedActivity)
+
+    schedule = QUARTERS
+
+    def incoming_defaults(self) -> dict[str, Any]:
+        return {"transmission": Excitatory(), "rule": XCAL() if self.averages else None}
+
+
+class Hidden(Layer):
+    """An ordinary layer of cortex."""
+
+    inhibition: Mechanism | None = param(FFFB)
+    averages: Mechanism | None = param(Averages)
+
+
+class Input(Hidden):
+    """A layer that its pattern clamps for the whole trial."""
+
+    clamp: Mechanism = param(InputClamp)
+
+
+class Target(Hidden):
+    """A layer that answers in the minus phase, and is clamped to its pattern in the plus phase."""
+
+    clamp: Mechanism = param(TargetClamp)

@@ -1,0 +1,200 @@
+"""How activity travels: only its changes are sent, scaled by how much input is expected."""
+
+from typing import Any, ClassVar
+
+import numpy as np
+
+from neurosim import (
+    Mechanism,
+    Reference,
+    Site,
+    ValidationError,
+    Variable,
+    View,
+    derived,
+    kernel,
+    param,
+)
+from neurosim.kernels import at_least, fan_out, lanes, synapse
+
+
+class Axons(Mechanism):
+    """Lists the units whose activity has changed enough to be sent again.
+
+    The thresholds are part of the model: receivers sum `act_sent`, not `act`.
+    """
+
+    threshold: float = param(0.1, low=0)
+    """Activity up to this counts as none."""
+    delta: float = param(0.005, low=0)
+    """A change up to this is not sent."""
+
+    act_sent = Variable("unit")
+    act_change = Variable("unit")
+    changed = Variable("unit", dtype=np.uint32)
+    changed_count = Variable("one", dtype=np.uint32)
+
+    @derived
+    def in_use(self, site: Site) -> bool:
+        return any(projection.sender is site.part for projection in site.network.projections)
+
+    @kernel("trial_start")
+    def start(self, layer: View) -> None:
+        for i in lanes(layer.size):
+            self.act_sent[i] = 0
+
+    @kernel("send", when="in_use")
+    def send(self, layer: View) -> None:
+        any_change = False
+        for i in lanes(layer.size):
+            act, sent = layer.act[i], self.act_sent[i]
+            active = act > self.threshold
+            moved = abs(act - sent) > self.delta if active else sent > self.threshold
+            self.act_sent[i] = (act if active else 0) if moved else sent
+            self.act_change[i] = self.act_sent[i] - sent
+            any_change |= moved
+        count = 0
+        if any_change:
+            for i in range(layer.size):
+                self.changed[count] = i
+                count += self.act_change[i] != 0
+        self.changed_count[0] = count
+
+
+class ExpectedActivity(Mechanism):
+    """The share of the layer that is usually active. Its receivers divide their input by this."""
+
+    initial: float = param(0.15, above=0, high=1)
+    fixed: bool = False
+    """Keep `initial` for good. Otherwise it follows the mean plus-phase activity in training."""
+    adjust: float = param(1.0, above=0)
+    """Multiplies that mean."""
+    tau: float = param(100.0, low=1)
+    use_first: bool = True
+    """Go half of the way to the first mean at once."""
+
+    act_m_avg = Variable("one", "initial", learned=True)
+    act_p_avg = Variable("one", "initial", learned=True)
+
+    @property
+    def first_rate(self) -> float:
+        return 0.5 if self.use_first else 1 / self.tau
+
+    @kernel("trial_start")
+    def update(self, layer: View, clock: View) -> None:
+        if clock.learning:
+            self.act_m_avg[0] = _followed(self, self.act_m_avg[0], layer.act_m)
+            self.act_p_avg[0] = _followed(self, self.act_p_avg[0], layer.act_p)
+
+
+def _followed(self: ExpectedActivity, average: float, activity: Any) -> float:
+    mean = 0.0
+    for i in range(len(activity)):
+        mean += activity[i]
+    mean /= np.float32(len(activity))
+    rate = self.first_rate if average == self.initial else 1 / self.tau
+    return average if mean < 0.0001 else average + rate * (mean - average)
+
+
+class Excitatory(Mechanism):
+    """Adds gscale * weight * activity to the receivers' excitation.
+
+    gscale = scale * relative / (the sum of `relative` into the layer) / n,
+    where n is how many of a receiver's senders are expected to be active.
+    """
+
+    effect: ClassVar[str] = "excitatory"
+
+    gscale = Variable("one")
+
+    def check(self, site: Site) -> None:
+        sender = site.part.sender
+        if not {"axons", "expected"} <= sender.mechanisms().keys():
+            raise ValidationError(
+                f"{site.part.name} needs a sender with Leabra's `axons` and `expected` activity, "
+                f"and {sender.name} has none. Make it a leabra.Layer."
+            )
+
+    @derived
+    def target(self, site: Site) -> Reference:
+        return Reference(site.part.receiver, "ge_in")
+
+    @derived
+    def gain(self, site: Site) -> float:
+        """A further factor, for a subclass to set."""
+        return 1.0
+
+    @derived
+    def strength(self, site: Site) -> float:
+        rivals = [
+            projection.relative
+            for projection in site.network.incoming(site.part.receiver)
+            if isinstance(projection.transmission, Excitatory)
+            and isinstance(projection.transmission, Inhibitory) == isinstance(self, Inhibitory)
+        ]
+        return site.part.scale * site.part.relative / (sum(rivals) or 1)
+
+    @derived
+    def fan_in(self, site: Site) -> float:
+        return max(1.0, site.network.synapse_count(site.part) / site.part.receiver.size)
+
+    @derived
+    def expectation(self, site: Site) -> tuple[float, float]:
+        """The sender's expected activity is the first of these plus the second times its mean."""
+        expected = site.part.sender.expected
+        return (expected.initial, 0.0) if expected.fixed else (0.0, expected.adjust)
+
+    @kernel("trial_start")
+    def set_scale(self, sender: View) -> None:
+        share = self.expectation[0] + self.expectation[1] * sender.act_p_avg[0]
+        active = _whole(share * np.float32(sender.size))
+        if self.fan_in != sender.size:  # a sample of the senders may hold a few more than its share
+            active = min(_whole(share * self.fan_in) + 2, int(self.fan_in), active)
+        self.gscale[0] = self.strength / np.float32(active)
+
+    @kernel("transmit")
+    def transmit(self, projection: View, sender: View) -> None:
+        for n in range(sender.changed_count[0]):
+            s = sender.changed[n]
+            change = sender.act_change[s] * self.gscale[0] * self.gain
+            for j in range(fan_out(projection, s)):
+                k, r = synapse(projection, s, j)
+                self.target[r] += change * projection.wt[k]
+
+
+def _whole(count: float) -> int:
+    """Round halves up, to at least 1."""
+    return max(1, int(np.float64(count) + 0.5))
+
+
+class Inhibitory(Excitatory):
+    """Adds to the receivers' inhibition instead. `relative` counts among such projections only."""
+
+    effect = "inhibitory"
+
+    gi_in = Variable("receiver")
+    gi_raw = Variable("receiver")
+    gi_syn = Variable("receiver")
+
+    @derived
+    def target(self, site: Site) -> Reference:
+        return Reference(site.part, "gi_in")
+
+    @derived
+    def neuron(self, site: Site) -> Mechanism:
+        return site.part.receiver.neuron
+
+    @kernel("trial_start")
+    def start(self, receiver: View) -> None:
+        for i in lanes(receiver.size):
+            self.gi_raw[i] = 0
+            self.gi_syn[i] *= 1 - self.neuron.decay
+
+    @kernel("inhibit")
+    def inhibit(self, receiver: View) -> None:
+        for i in lanes(receiver.size):
+            self.gi_raw[i] += self.gi_in[i]
+            self.gi_in[i] = 0
+            moved = self.gi_syn[i] + self.neuron.g_rate * (self.gi_raw[i] - self.gi_syn[i])
+            self.gi_syn[i] = at_least(moved, 0)
+            receiver.gi_extra[i] += self.gi_syn[i]

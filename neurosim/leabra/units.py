@@ -1,0 +1,92 @@
+"""What every Leabra layer has: activity, and excitation that follows its inputs."""
+
+from typing import Any
+
+from neurosim import Mechanism, Phase, Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim.kernels import lanes
+
+QUARTERS = (Phase("q1", 25), Phase("q2", 25), Phase("minus", 25), Phase("plus", 25))
+"""A trial. The network's own answer stands at the end of "minus"; "plus" shows the outcome."""
+
+
+@derived
+def plus_phase(mechanism: Mechanism, site: Site) -> int:
+    """The number of the plus phase, to compare with `clock.phase`."""
+    return site.network.phase_number("plus")
+
+
+@derived
+def layer_decay(mechanism: Mechanism, site: Site) -> float:
+    """How far the mechanism's layer returns to rest at the start of a trial."""
+    return site.part.neuron.decay
+
+
+class Units(Mechanism):
+    """Integrates excitation. A subclass says how activity follows from it.
+
+    ge += integ / g_tau * (ge_gain * ge_raw + ge_bias - ge)
+    """
+
+    integ: float = param(1.0, above=0)
+    """Scales every rate of change in the unit. Lower it if activity oscillates."""
+    g_tau: float = param(1.4, above=0)
+    """Time constant of the conductances, in cycles."""
+    decay: float = param(1.0, low=0, high=1)
+    """How far the unit returns to rest at the start of a trial."""
+    act_init: float = 0.0
+    ge_init: float = 0.0
+
+    act = Variable("unit", "act_init", activity=True)
+    act_m = Variable("unit", activity=True)
+    """Activity at the end of the minus phase."""
+    act_p = Variable("unit", activity=True)
+    """Activity at the end of the plus phase."""
+    act_q0 = Variable("unit", activity=True)
+    """Activity at the end of the trial before."""
+    ge = Variable("unit", "ge_init")
+    ge_raw = Variable("unit")
+    """The sum of the excitatory inputs."""
+    ge_in = Variable("unit")
+    """Projections add here what their input has changed by in this cycle."""
+    ge_bias = Variable("unit")
+    """Lasting excitation from within the layer: a soft clamp, or maintenance."""
+    ge_gain = Variable("one", 1)
+
+    @property
+    def g_rate(self) -> float:
+        return self.integ / self.g_tau
+
+    def check(self, site: Site) -> None:
+        if site.part.grows:
+            raise ValidationError(f"{site.part.name} is a Leabra layer, and those cannot grow.")
+
+    @kernel("trial_start")
+    def start(self, layer: View) -> None:
+        for i in range(layer.size):
+            self.act_q0[i] = self.act_p[i]
+            relax_units(self, layer, i, self.decay)
+            self.ge_raw[i] = 0
+
+    @kernel("integrate")
+    def integrate(self, layer: View) -> None:
+        for i in lanes(layer.size):
+            self.ge_raw[i] += self.ge_in[i]
+            self.ge_in[i] = 0
+            drive = self.ge_gain[0] * self.ge_raw[i] + self.ge_bias[i]
+            self.ge[i] += self.g_rate * (drive - self.ge[i])
+
+    @kernel("phase_end", during="minus")
+    def keep_minus(self, layer: View) -> None:
+        for i in lanes(layer.size):
+            self.act_m[i] = self.act[i]
+
+    @kernel("phase_end", during="plus")
+    def keep_plus(self, layer: View) -> None:
+        for i in lanes(layer.size):
+            self.act_p[i] = self.act[i]
+
+
+def relax_units(neuron: Any, units: View, i: int, amount: float) -> None:
+    """Move one unit's activity and excitation some of the way back to rest."""
+    units.act[i] += amount * (neuron.act_init - units.act[i])
+    units.ge[i] += amount * (neuron.ge_init - units.ge[i])

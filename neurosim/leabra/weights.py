@@ -1,0 +1,78 @@
+"""What a learning rule does with a change of weight: bounds, contrast and balance."""
+
+from typing import Any
+
+import numpy as np
+
+from neurosim import Parameters, ValidationError, param
+from neurosim.kernels import at_least, clip, exp, log
+
+
+def bounded(weight: float, change: float, soft: bool) -> float:
+    """Add a change and keep the weight in 0..1. A soft bound shrinks steps towards either end."""
+    room = 1 - weight if change > 0 else weight
+    return clip(weight + (change * room if soft else change), 0, 1)
+
+
+class Contrast(Parameters):
+    """Turns the linear weight that learns into the sharper one that transmits.
+
+    wt = 1 / (1 + (offset * (1 - lwt) / lwt) ** gain)
+    """
+
+    gain: float = param(6.0, low=0.1, high=30)
+    """1 gives no contrast."""
+    offset: float = param(1.0, low=0.1, high=10)
+    """Above 1, fewer weights end up strong."""
+
+    @property
+    def whole_gain(self) -> bool:
+        return self.gain in range(8)
+
+    @property
+    def gain_bits(self) -> int:
+        return int(self.gain)
+
+    def linear(self, weights: Any) -> Any:
+        """The inverse, for an array of weights."""
+        if not ((weights >= 0) & (weights <= 1)).all():
+            raise ValidationError(
+                f"Weights that learn lie in 0..1, not {weights.min():g} to {weights.max():g}."
+            )
+        strong, weak = np.power([weights, 1 - weights], np.float32(1 / self.gain))
+        return strong / (strong + weak / self.offset)
+
+
+def enhanced(contrast: Contrast, weight: float) -> float:
+    strong = _raised(contrast, weight)
+    return strong / (strong + _raised(contrast, contrast.offset * (1 - weight)))
+
+
+def _raised(contrast: Contrast, x: float) -> float:
+    if contrast.whole_gain:
+        bits, square = contrast.gain_bits, x * x
+        low_powers = (x if bits & 1 else 1) * (square if bits & 2 else 1)
+        return low_powers * (square * square if bits & 4 else 1)
+    return exp(contrast.gain * log(x)) if x > 0 else 0
+
+
+class Balance(Parameters):
+    """Slows the growth of a receiver's weights when they are high, and their fall when low.
+
+    It looks at the mean of the weights that are at least `floor`.
+    """
+
+    interval: int = param(10, low=1)
+    """Weight updates between two looks."""
+    floor: float = 0.25
+    low: float = 0.4
+    low_gain: float = param(6.0, low=0)
+    high: float = 0.4
+    high_gain: float = param(4.0, low=0)
+
+
+def growth_factor(balance: Balance, mean: float) -> float:
+    """Return what multiplies an increase. 2 minus this multiplies a decrease."""
+    if mean < balance.low:
+        return 2 - 1 / (1 + balance.low_gain * (balance.low - at_least(mean, balance.floor)))
+    return 1 / (1 + balance.high_gain * at_least(mean - balance.high, 0))

@@ -1,0 +1,176 @@
+"""A recording: compiled code fills its buffers, which it empties into a store."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from neurosim.build import growth, memory
+from neurosim.build.catalogue import Entry
+from neurosim.build.state import CYCLE, EPOCH, PHASE, ROW, TRIAL, State
+from neurosim.build.steps import Step
+from neurosim.describe.parameters import checked
+from neurosim.errors import ValidationError
+from neurosim.record.dataset import STAMP, STAMPS, to_dataset
+from neurosim.record.stores import DiskStore, MemoryStore
+
+if TYPE_CHECKING:
+    import xarray
+
+BUFFER_BYTES = 2**19
+"""Small enough to stay in the CPU's cache."""
+LABEL = STAMP.index("label")
+
+
+def copy_out(row: int, variable: Any, rows: Any) -> None:
+    for i in range(len(variable)):
+        rows[row, i] = variable[i]
+
+
+def stamp(clock: Any, stamps: Any, filled: Any, cycles_ago: int, phases_ago: int) -> None:
+    row = filled[0]
+    stamps[row, 0], stamps[row, 1] = clock[EPOCH], clock[TRIAL]
+    stamps[row, 2], stamps[row, 3] = clock[PHASE] - phases_ago, clock[CYCLE] - cycles_ago
+    stamps[row, LABEL] = clock[ROW]  # until Python puts the trial's label there
+    filled[0] += 1
+
+
+class Recording:
+    """Samples of some variables. `Simulator.record` starts one."""
+
+    def __init__(
+        self,
+        state: State,
+        addresses: Sequence[str],
+        every: str,
+        last: int | None,
+        to: str | os.PathLike[str] | None,
+        detach: Callable[[Recording], None],
+    ) -> None:
+        self.every = checked(every, Literal["cycle", "phase", "trial"], "every")
+        self.last = checked(last, int | None, "last", low=1)
+        if not addresses:
+            raise ValidationError("Name what to record, as in sim.record('Hidden.act').")
+        matches = (entry for pattern in addresses for entry in state.catalogue.match(pattern))
+        self._names = {entry.address: state.catalogue.short_address(entry) for entry in matches}
+        self._detach: Callable[[Recording], None] | None = detach
+        self._labels: dict[str, int] = {}
+        self._filled, self._labelled = np.zeros(1, np.int64), 0
+        self.attach(state)
+        if to is not None and (last or any(growth.touches_growth(e.part) for e in self._entries)):
+            raise ValidationError("A recording on disk takes neither `last` nor a growing layer.")
+        self._store = MemoryStore(last) if to is None else DiskStore(Path(to))
+
+    @property
+    def data(self) -> xarray.Dataset:
+        """What has been recorded so far, with one data variable per address."""
+        self._empty_buffers()
+        return to_dataset(self._header(), self._store.read())
+
+    def __getitem__(self, address: str) -> xarray.DataArray:
+        entry = self._state.catalogue.find(address)
+        if entry.address not in self._names:
+            raise ValidationError(f"{address} is not among {', '.join(self._names.values())}.")
+        return self.data[self._names[entry.address]]
+
+    def stop(self) -> None:
+        """Take no more samples. Those taken stay."""
+        if self._detach:
+            self._empty_buffers()
+            self._detach(self)
+            self._detach = None
+
+    def __enter__(self) -> Recording:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.stop()
+
+    def __repr__(self) -> str:
+        count = self._store.count + int(self._filled[0])
+        return (
+            f"<Recording of {', '.join(self._names.values())}: "
+            f"{min(count, self.last or count):,} samples, one per {self.every}>"
+        )
+
+    # What the simulator calls
+
+    def attach(self, state: State) -> None:
+        """Take samples from this state from now on."""
+        entries = [state.catalogue.find(address) for address in self._names]
+        if self._filled[0]:
+            self._empty_buffers()
+        self._state, self._entries, schedule = state, entries, state.network.schedule
+        per_trial = {"trial": 1, "phase": len(schedule)}.get(self.every)
+        self._surely_per_trial = per_trial or sum(1 if p.until else p.cycles for p in schedule)
+        self._most_per_trial = per_trial or sum(phase.cycles for phase in schedule)
+        self._sample_bytes = 8 * len(STAMP) + sum(state.arrays[e.address].nbytes for e in entries)
+        self._require_memory(self._most_per_trial)
+        rows = max(self._most_per_trial, BUFFER_BYTES // self._sample_bytes)
+        self._stamps = np.zeros((rows, len(STAMP)), np.int64)
+        self._buffers = [np.zeros((rows, e.size), e.variable.dtype) for e in entries]
+        self.steps = [
+            Step(copy_out, self._filled[0, ...], state.arrays[entry.address].reshape(-1), buffer)
+            for entry, buffer in zip(entries, self._buffers, strict=True)
+        ]
+        lag = int(self.every != "cycle"), int(self.every == "trial")  # the clock has moved on
+        self.steps.append(Step(stamp, state.clock, self._stamps, self._filled, *lag))
+
+    def expect(self, trials: int) -> None:
+        """Refuse now if the samples of so many more trials would not fit in memory."""
+        if isinstance(self._store, MemoryStore):
+            samples = self._store.count + trials * self._surely_per_trial
+            self._require_memory(min(samples, self.last or samples))
+
+    def make_room(self) -> int:
+        """Return how many trials the buffers can take, after emptying them if that is none."""
+        if len(self._stamps) - self._filled[0] < self._most_per_trial:
+            self.expect(1)
+            self._empty_buffers()
+        return int(len(self._stamps) - self._filled[0]) // self._most_per_trial
+
+    def label_new_rows(self, labels: Sequence[str]) -> None:
+        """Give the samples since the last call the labels of their rows in the batch."""
+        codes = np.array([self._labels.setdefault(str(each), len(self._labels)) for each in labels])
+        rows = self._stamps[self._labelled : self._filled[0], LABEL]
+        rows[:] = codes[rows]
+        self._labelled = int(self._filled[0])
+        if isinstance(self._store, DiskStore):
+            self._empty_buffers()
+
+    def _require_memory(self, samples: int) -> None:
+        memory.require_memory(
+            samples * self._sample_bytes,
+            f"A recording of {samples:,} samples of {', '.join(self._names.values())}",
+            "Record less, keep only the `last` samples, or stream them `to` a folder.",
+            share=0.4,  # reading the data makes a copy
+        )
+
+    def _empty_buffers(self) -> None:
+        end = int(self._filled[0])
+        rows = slice(max(0, end - (self.last or end)), end)
+        chunk = {STAMPS: self._stamps[rows]}
+        for entry, buffer in zip(self._entries, self._buffers, strict=True):
+            chunk[self._names[entry.address]] = self._as_seen(entry, buffer[rows])
+        self._store.append(chunk, self._header)
+        self._filled[0] = self._labelled = 0
+
+    def _as_seen(self, entry: Entry, rows: Any) -> Any:
+        if entry.variable.scope == "synapse" and growth.touches_growth(entry.part):
+            return growth.as_matrices(self._state, entry.part, rows)
+        return growth.as_seen(self._state, entry, rows)
+
+    def _header(self) -> dict[str, Any]:
+        outline = self._state.network.outline()
+        for layer, described in zip(self._state.network.layers, outline["layers"], strict=True):
+            described["shape"][-1] = self._state.live_units(layer)
+        return {
+            "network": outline,
+            "every": self.every,
+            "labels": list(self._labels),
+            "layers": {self._names[e.address]: e.layer.name for e in self._entries if e.layer},
+        }

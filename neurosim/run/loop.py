@@ -1,0 +1,135 @@
+"""The one loop that runs every network, as compiled code, from a table of steps."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from neurosim.build import steps as step_table
+from neurosim.build.state import CYCLE, IN_TRIAL, LEARNING, PHASE, PHASE_CYCLE, ROW, TRIAL, State
+from neurosim.build.steps import Step, call, flush_denormals, restore_denormals
+from neurosim.describe.mechanism import View
+
+# A trial is these spans of the table, then three spans for each phase.
+OPENING, CLOSING, LEARN, LOG, FIRST_PHASE = range(5)
+PHASE_OPENING, EACH_CYCLE, PHASE_CLOSING = range(3)
+
+# Python gives the loop its orders, and reads how they ended. A negative limit is no limit.
+ROWS, CYCLES_LEFT, PHASES_LEFT, OUTCOME, FAILED_STEP = range(5)
+DONE, FAILED, NOT_FINITE, OUT_OF_ROOM = range(4)
+
+
+def advance(program: View) -> None:
+    setting = flush_denormals()
+    program.orders[OUTCOME] = run_trials(program)
+    restore_denormals(setting)
+
+
+def run_trials(program: View) -> int:
+    clock, orders = program.clock, program.orders
+    while clock[ROW] < orders[ROWS]:
+        if not clock[IN_TRIAL]:
+            for layer in range(len(program.live)):
+                if program.live[layer] >= program.room[layer]:
+                    return OUT_OF_ROOM
+            clock[PHASE] = clock[CYCLE] = clock[PHASE_CYCLE] = 0
+            clock[IN_TRIAL] = 1
+            if not run_span(program, OPENING):
+                return FAILED
+        while clock[PHASE] < len(program.cycles):
+            if orders[CYCLES_LEFT] == 0 or orders[PHASES_LEFT] == 0:
+                return DONE
+            if not run_phase(program):
+                return FAILED
+        if orders[CYCLES_LEFT] >= 0 or orders[PHASES_LEFT] >= 0:
+            return DONE
+        if not run_span(program, CLOSING):
+            return FAILED
+        if not all_finite(program):  # before learning, so that the weights stay sound
+            return NOT_FINITE
+        if (clock[LEARNING] and not run_span(program, LEARN)) or not run_span(program, LOG):
+            return FAILED
+        clock[IN_TRIAL] = 0
+        clock[TRIAL] += 1
+        clock[ROW] += 1
+    return DONE
+
+
+def run_phase(program: View) -> bool:
+    """Run to the end of the phase, or until the ordered cycles are used up."""
+    clock, orders, phase = program.clock, program.orders, program.clock[PHASE]
+    spans, stop = FIRST_PHASE + 3 * phase, program.stop_signals[phase]
+    if clock[PHASE_CYCLE] == 0:
+        if stop >= 0:
+            program.checked[stop] = 0
+        if not run_span(program, spans + PHASE_OPENING):
+            return False
+    while True:
+        if not run_span(program, spans + EACH_CYCLE):
+            return False
+        clock[CYCLE] += 1
+        clock[PHASE_CYCLE] += 1
+        orders[CYCLES_LEFT] -= 1
+        if clock[PHASE_CYCLE] >= program.cycles[phase] or (
+            stop >= 0 and program.checked[stop] != 0
+        ):
+            break
+        if orders[CYCLES_LEFT] == 0:
+            return True
+    finished = run_span(program, spans + PHASE_CLOSING)
+    clock[PHASE] += 1
+    clock[PHASE_CYCLE] = 0
+    orders[PHASES_LEFT] -= 1
+    return finished
+
+
+def run_span(program: View, span: int) -> bool:
+    for row in range(program.bounds[span], program.bounds[span + 1]):
+        if not call(program.steps, row):
+            program.orders[FAILED_STEP] = row
+            return False
+    return True
+
+
+def all_finite(program: View) -> bool:
+    faults = False
+    for i in range(len(program.checked)):
+        faults |= program.in_use[i] & (not abs(program.checked[i]) < np.inf)
+    return not faults
+
+
+class Loop:
+    """Holds the table for a list of spans, in the order above."""
+
+    def __init__(self, state: State, spans: Sequence[Sequence[Step]]) -> None:
+        self.steps = [step for span in spans for step in span]
+        self.orders = np.zeros(5, np.int64)
+        schedule = state.network.schedule
+        stop_signals = [
+            (state.arrays[phase.until.name].ctypes.data - state.checked.ctypes.data) // 4
+            if phase.until
+            else -1
+            for phase in schedule
+        ]
+        program = {
+            "steps": step_table.table(self.steps),
+            "bounds": np.cumsum([0, *map(len, spans)], dtype=np.int64),
+            "cycles": np.array([phase.cycles for phase in schedule], np.int64),
+            "stop_signals": np.array(stop_signals, np.int64),
+            "orders": self.orders,
+            "clock": state.clock,
+            "checked": state.checked,
+            "in_use": state.checked_in_use,
+            "live": state.live,
+            "room": state.room,
+        }
+        self._advance = Step(advance, program, calls_others=True)
+
+    def run(self, rows: int, cycles: int = -1, phases: int = -1) -> int:
+        """Run the staged trials, from the clock's row up to `rows`, and return the outcome."""
+        self.orders[:OUTCOME] = rows, cycles, phases
+        self._advance.call()
+        return int(self.orders[OUTCOME])
+
+    @property
+    def failed_step(self) -> Step:
+        return self.steps[self.orders[FAILED_STEP]]

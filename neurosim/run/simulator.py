@@ -1,0 +1,428 @@
+"""The simulator: what users call to run a network, read it and act on it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from neurosim.build import growth, memory, wiring
+from neurosim.build.catalogue import Entry
+from neurosim.build.state import CYCLE, EPOCH, IN_TRIAL, PHASE, TRIAL, Snapshot
+from neurosim.describe.network import Network
+from neurosim.describe.parameters import checked
+from neurosim.describe.parts import Layer, Part, Projection
+from neurosim.describe.trials import Task, as_trials, draw_epoch
+from neurosim.errors import SimulationError, ValidationError
+from neurosim.record.recording import Recording
+from neurosim.run import tables
+from neurosim.run.interventions import Interventions
+from neurosim.run.machine import Machine
+
+if TYPE_CHECKING:
+    import pandas
+
+Patterns = Mapping[str, Any]
+
+
+class Simulator:
+    """One running copy of a network. The same seed and calls give the same bits.
+
+    A later change to the network's parameters takes effect at the next call, or is refused.
+    """
+
+    def __init__(self, network: Network, seed: int = 0) -> None:
+        self._start(checked(network, Network, "network"), checked(seed, int, "seed", low=0), {})
+
+    def _start(self, network: Network, seed: int, carried: Snapshot) -> None:
+        self._machine = Machine(network, seed, carried)
+        self._label = ""
+
+    # Running whole trials
+
+    def train(
+        self,
+        task: Task,
+        epochs: int = 1,
+        *,
+        until_clean: int | None = None,
+        after_epoch: Callable[[dict[str, float]], object] | None = None,
+    ) -> pandas.DataFrame:
+        """Learn a task, and return a row per epoch with the mean scores of its scored trials.
+
+        Args:
+            task: A table of trials, which each epoch shuffles, or a function `rng -> trials`.
+            epochs: The most epochs to run.
+            until_clean: Stop after this many epochs in a row without an error.
+                The table's `attrs["converged"]` tells whether that happened.
+            after_epoch: Called with each epoch's row. It may change parameters, add columns to
+                the row, or return True to stop.
+        """
+        machine, log = self._machine, tables.EpochLog(self._machine, until_clean)
+        task = task if callable(task) else as_trials(task)
+        for index in range(checked(epochs, int, "epochs", low=0)):
+            trials = draw_epoch(task, wiring.generator(self.seed, f"epoch {self.epoch}"))
+            if index == 0 and until_clean is None and after_epoch is None:
+                for recording in machine.recordings:
+                    recording.expect(epochs * trials.count)
+            results = machine.run_table(trials, learn=True)
+            machine.state.clock[EPOCH] += 1
+            row = log.add(self.epoch, trials, results)
+            if (after_epoch and after_epoch(row) in (True,)) or log.converged:
+                break
+        return log.frame()
+
+    def test(self, task: Task, collect: Sequence[str] = ()) -> pandas.DataFrame:
+        """Run a task once, in order and without learning, and return a row per trial.
+
+        Args:
+            task: As for `train`.
+            collect: Variables to add as columns, as they stand at the end of each trial.
+        """
+        if callable(task):
+            task = task(wiring.generator(self.seed, f"test at trial {self.trial}"))
+        trials = as_trials(task)
+        return tables.trial_frame(trials, self.run(trials, learn=False, collect=collect))
+
+    def run(
+        self, trials: Patterns, *, learn: bool, collect: Sequence[str] = ()
+    ) -> dict[str, NDArray[Any]]:
+        """Run trials once, in order. Return scores and collected variables as arrays."""
+        collect = [collect] if isinstance(collect, str) else collect
+        return self._machine.run_table(as_trials(trials), checked(learn, bool, "learn"), collect)
+
+    def run_trial(
+        self, patterns: Patterns, *, learn: bool = True, label: str = ""
+    ) -> dict[str, Any]:
+        """Run one trial, and return its scores. Layers that get no pattern run free."""
+        self._stage_trial(patterns, learn, label)
+        return self._end_trial()
+
+    # Stepping through a trial
+
+    def start_trial(self, patterns: Patterns, *, learn: bool = True, label: str = "") -> None:
+        """Present patterns and stop before the first cycle."""
+        self._stage_trial(patterns, learn, label)
+        self._machine.advance_one(label, cycles=0)
+
+    def present(self, patterns: Patterns) -> None:
+        """Change the patterns of some layers or signals in mid-trial. None frees a layer."""
+        machine = self._in_trial()
+        machine.stage_one(patterns)
+        for step in machine.program.presenting(patterns):
+            if not step.call():
+                raise SimulationError(f"{step.label} raised an exception.")
+
+    def run_cycles(self, count: int = 1) -> None:
+        """Run cycles of the trial under way, on into its later phases."""
+        machine, first = self._in_trial(), self.cycle
+        machine.advance_one(self._label, cycles=checked(count, int, "count", low=0))
+        if self.cycle - first < count:
+            raise SimulationError(
+                f"The trial ran out of cycles after {self.cycle - first} of these {count}. "
+                "Call finish_trial(), then start another."
+            )
+
+    def run_phase(self, through: str | None = None) -> None:
+        """Run to the end of the current phase, or of the one named."""
+        machine = self._in_trial()
+        ahead = [phase.name for phase in machine.described.schedule][machine.state.clock[PHASE] :]
+        if not ahead or through not in [None, *ahead]:
+            raise SimulationError(
+                f"Cannot run the phase {through or 'after the last'}. The phases still ahead in "
+                f"this trial are: {', '.join(ahead) or 'none, so call finish_trial()'}."
+            )
+        machine.advance_one(self._label, phases=ahead.index(through) + 1 if through else 1)
+
+    def finish_trial(self) -> dict[str, Any]:
+        """Run the rest of the trial, learn if it is a learning one, and return its scores."""
+        self._in_trial()
+        return self._end_trial()
+
+    def _stage_trial(self, patterns: Patterns, learn: bool, label: str) -> None:
+        self._machine.prepare(checked(learn, bool, "learn"))
+        self._machine.stage_one(patterns)
+        self._label = str(label)
+
+    def _end_trial(self) -> dict[str, Any]:
+        machine = self._machine
+        machine.advance_one(self._label)
+        return {
+            machine.column_name(entry): self._read(entry) if entry.shape else rows.item(0)
+            for entry, rows in zip(machine.logged, machine.program.staging.outputs, strict=False)
+        }
+
+    def _in_trial(self) -> Machine:
+        if not self._machine.refresh().clock[IN_TRIAL]:
+            raise SimulationError("No trial is under way. Call start_trial(patterns) first.")
+        return self._machine
+
+    # Where the run stands
+
+    @property
+    def network(self) -> Network:
+        """The description that this simulator was built from, and follows."""
+        return self._machine.network
+
+    @property
+    def seed(self) -> int:
+        return self._machine.seed
+
+    @property
+    def epoch(self) -> int:
+        """How many epochs of training have ended."""
+        return int(self._machine.state.clock[EPOCH])
+
+    @property
+    def trial(self) -> int:
+        """How many trials have ended, in training and testing."""
+        return int(self._machine.state.clock[TRIAL])
+
+    @property
+    def cycle(self) -> int:
+        """How many cycles the latest trial has run."""
+        return int(self._machine.state.clock[CYCLE])
+
+    # Variables
+
+    @property
+    def variables(self) -> list[str]:
+        """The address of every variable and signal."""
+        catalogue = self._machine.refresh().catalogue
+        return [catalogue.short_address(e) for e in catalogue.entries.values() if e.size]
+
+    def __getitem__(self, address: str) -> NDArray[Any]:
+        """Return a read-only copy of a variable, such as "Hidden.act", or of a signal."""
+        return self._read(self._machine.refresh().catalogue.find(address))
+
+    def __setitem__(self, address: str, values: ArrayLike) -> None:
+        """Set a variable to one number, or to an array of its shape or a flat one."""
+        state = self._machine.refresh()
+        entry = state.catalogue.find(address)
+        if np.dtype(entry.variable.dtype).kind != "f":
+            raise ValidationError(f"{address} is a count or index that its mechanism keeps.")
+        target = state.arrays[entry.address].reshape(entry.shape)
+        index = growth.in_use(state, entry)
+        target[index] = _fitted(values, target[index].shape, address)
+        for other in state.catalogue.entries.values():
+            follows = other.variable.follows
+            if other.part is entry.part and follows and follows[0] == entry.name:
+                state.follow(other)
+
+    def _read(self, entry: Entry) -> NDArray[Any]:
+        state = self._machine.state
+        values = state.arrays[entry.address].reshape(entry.shape)[growth.in_use(state, entry)]
+        values = values.copy()
+        values.flags.writeable = False  # writing to the copy would be lost without a word
+        return values
+
+    def synapses(self, projection: Projection | str) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return the sending and the receiving unit of each value in a synapse variable."""
+        part = self._part(projection, Projection)
+        return growth.live_synapses(self._machine.state, part)[1:]
+
+    def weights(self, projection: Projection | str) -> NDArray[np.float32]:
+        """Return a matrix with a row per receiver, and NaN where there is no synapse."""
+        part = self._part(projection, Projection)
+        state = self._machine.state
+        values = state.arrays[state.catalogue.of(part, "wt").address]
+        return growth.as_matrices(state, part, values[None]).reshape(self._matrix_shape(part))
+
+    def set_weights(self, projection: Projection | str, matrix: ArrayLike) -> None:
+        """Set weights from such a matrix. Where there is no synapse it must hold NaN or 0."""
+        part = self._part(projection, Projection)
+        matrix, existing = np.array(matrix, np.float32), self.synapses(part)[::-1]
+        if matrix.shape != self._matrix_shape(part):
+            raise ValidationError(
+                f"The weights of {part.name} need the shape {self._matrix_shape(part)} "
+                f"(receivers, senders), not {matrix.shape}."
+            )
+        values = matrix[existing]
+        matrix[existing] = 0
+        for receiver, sender in np.argwhere(np.nan_to_num(matrix))[:1]:
+            raise ValidationError(
+                f"{part.name} has no synapse from unit {sender} to unit {receiver}, but the matrix "
+                "gives it a weight. Put NaN or 0 there."
+            )
+        self[f"{part.name}.wt"] = values
+
+    def _matrix_shape(self, projection: Projection) -> tuple[int, int]:
+        receivers, senders = (
+            int(np.prod(self.shape(layer))) for layer in (projection.receiver, projection.sender)
+        )
+        return receivers, senders
+
+    def shape(self, layer: Layer | str) -> tuple[int, ...]:
+        """Return a layer's shape, as far as it has grown."""
+        part = self._part(layer, Layer)
+        return growth.live_shape(self._machine.state, part)
+
+    def grow(self, layer: Layer | str, count: int = 1) -> None:
+        """Add units to each pool of a growing layer, between trials."""
+        self._machine.prepare(learn=False)
+        name = self._part(layer, Layer).name
+        if not self.network[name].grows:
+            raise ValidationError(f"{name} cannot grow. Describe it with grows=True.")
+        for _ in range(checked(count, int, "count", low=0)):
+            state = self._machine.state
+            state.live[state.growing.index(state.network[name])] += 1
+            self._machine.prepare(learn=False)
+
+    def _part(self, part: Part | str, kind: type = Part) -> Any:
+        found = self._machine.refresh().network[part.name if isinstance(part, Part) else part]
+        if not isinstance(found, kind):
+            raise ValidationError(f"{found.name} is not a {kind.__name__.lower()}.")
+        return found
+
+    # Watching and intervening
+
+    def record(
+        self,
+        *addresses: str,
+        every: Literal["cycle", "phase", "trial"] = "trial",
+        last: int | None = None,
+        to: str | os.PathLike[str] | None = None,
+    ) -> Recording:
+        """Record variables and signals from now on. That never changes a result.
+
+        Args:
+            addresses: Such as "Hidden.act", "dopamine" or "*.act".
+            every: When to take a sample: at the end of each cycle, phase or trial.
+            last: Keep only this many of the latest samples.
+            to: A new folder to stream the samples to, in place of memory.
+        """
+        machine = self._machine
+
+        def detach(recording: Recording) -> None:
+            machine.recordings.remove(recording)
+            machine.relink()
+
+        machine.recordings.append(Recording(machine.refresh(), addresses, every, last, to, detach))
+        machine.relink()
+        return machine.recordings[-1]
+
+    def clamp(self, address: str, values: ArrayLike, units: ArrayLike | None = None) -> None:
+        """Hold a variable or signal at some values, whatever its mechanisms compute.
+
+        Args:
+            address: Such as "dopamine" or "Hidden.act".
+            values: One number, or one for each element that is held.
+            units: Flat indices, or a mask, of the elements to hold. By default, all.
+        """
+        state = self._machine.refresh()
+        entry = state.catalogue.find(address)
+        if growth.touches_growth(entry.part) or np.dtype(entry.variable.dtype) != np.float32:
+            raise ValidationError(
+                f"{address} cannot be held: it may grow, or is not a real number."
+            )
+        chosen = _chosen(units, entry.size, address)
+        fitted = _fitted(values, entry.shape if units is None else chosen.shape, address).ravel()
+        held = self._machine.interventions.held.setdefault(
+            entry.address, np.full(entry.size, np.nan, np.float32)
+        )
+        held[chosen] = state.arrays[entry.address].reshape(-1)[chosen] = fitted
+        self._machine.relink()
+
+    def lesion(self, part: Part | str, units: ArrayLike | None = None) -> None:
+        """Silence a layer or a signal, or some of its units, or cut a projection."""
+        found = self._part(part)
+        if isinstance(found, Projection):
+            if units is not None:
+                raise ValidationError(
+                    "A projection is cut whole. Lesion its layer's units instead."
+                )
+            self._machine.interventions.cut.add(found.name)
+            self._machine.relink()
+            return
+        silenced = [
+            entry.address
+            for entry in self._machine.state.catalogue.entries.values()
+            if entry.part is found and (entry.variable.activity or entry.address == found.name)
+        ]
+        if not silenced:
+            raise ValidationError(f"{found.name} has no variable declared with activity=True.")
+        for address in silenced:
+            self.clamp(address, 0, units)
+
+    def freeze(self, *projections: Projection | str) -> None:
+        """Stop some projections from learning, or all of them."""
+        for projection in projections or self.network.projections:
+            self._machine.interventions.frozen.add(self._part(projection, Projection).name)
+        self._machine.relink()
+
+    def release(self, target: Part | str | None = None) -> None:
+        """Undo the clamps, lesions and freezing of one variable or part, or of everything."""
+        state, now = self._machine.refresh(), self._machine.interventions
+        name = target.name if isinstance(target, Part) else target
+        if name is not None and name not in state.network:
+            name = state.catalogue.find(name).address
+        names = {*now.held, *now.cut, *now.frozen}
+        undone = {each for each in names if name in (None, each, each.partition(".")[0])}
+        if name is not None and not undone:
+            raise ValidationError(f"{name} is not clamped, lesioned or frozen.")
+        held = {address: values for address, values in now.held.items() if address not in undone}
+        self._machine.interventions = Interventions(held, now.cut - undone, now.frozen - undone)
+        self._machine.relink()
+
+    def reset_activity(self) -> None:
+        """Return to rest, and drop any trial under way. Weights and all else learned stay."""
+        state = self._machine.refresh()
+        for entry in state.catalogue.entries.values():
+            learned = entry.variable.learned
+            if not (entry.variable.scope == "synapse" if learned is None else learned):
+                state.initialise(entry)
+        state.clock[IN_TRIAL] = 0
+
+    # Saving
+
+    def save(self, path: str | os.PathLike[str], metadata: Mapping[str, Any] | None = None) -> None:
+        """Write a checkpoint, from which `neurosim.load` carries on exactly."""
+        from neurosim.run import checkpoint
+
+        checkpoint.save(self, path, metadata)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Return all that a copy needs. Recordings stay with the original."""
+        machine = self._machine
+        return {
+            "arrays": machine.refresh().snapshot(),
+            "network": machine.described,
+            "seed": machine.seed,
+            "interventions": machine.interventions,
+        }
+
+    def __setstate__(self, saved: Mapping[str, Any]) -> None:
+        arrays = {address: memory.copied(array) for address, array in saved["arrays"].items()}
+        self._start(saved["network"], saved["seed"], arrays)
+        self._machine.interventions = saved["interventions"]
+
+    def __repr__(self) -> str:
+        return (
+            f"<Simulator of {self.network.name!r}, seed {self.seed}, "
+            f"after {self.epoch} epochs and {self.trial} trials>"
+        )
+
+
+def _fitted(values: ArrayLike, shape: tuple[int, ...], address: str) -> NDArray[Any]:
+    try:
+        array = np.asarray(values, np.float64 if np.isscalar(values) else None)
+        finite = (np.abs(array) <= np.finfo(np.float32).max).all()
+    except (TypeError, ValueError):
+        finite = False
+    if not finite:
+        raise ValidationError(f"The values for {address} must be finite numbers.")
+    if array.shape not in [(), shape, (np.prod(shape),)]:
+        raise ValidationError(f"{address} needs the shape {shape}, not {array.shape}.")
+    return array.reshape(shape) if array.ndim else array
+
+
+def _chosen(units: ArrayLike | None, size: int, address: str) -> NDArray[Any]:
+    if units is None:
+        return np.arange(size)
+    try:
+        return np.arange(size)[np.ravel(units)]
+    except IndexError as error:
+        raise ValidationError(f"{address} has the units 0 to {size - 1}: {error}.") from None

@@ -1,0 +1,122 @@
+"""Buffers through which a batch of trials enters compiled code, and its results come back."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.build import growth
+from neurosim.build.catalogue import Entry
+from neurosim.build.state import ROW, State
+from neurosim.build.steps import Step
+from neurosim.describe.parts import Layer, Signal
+from neurosim.errors import UnknownNameError, ValidationError
+from neurosim.record.recording import copy_out
+
+BATCH_BYTES, BATCH_TRIALS = 2**21, 4096
+
+
+def feed_layer(row: int, rows: Any, present: Any, pattern: Any, given: Any) -> None:
+    given[0] = present[row]
+    for i in range(len(pattern)):
+        pattern[i] = rows[row, i] if present[row] else 0
+
+
+def feed_signal(row: int, rows: Any, present: Any, signal: Any) -> None:
+    if present[row]:
+        for i in range(len(signal)):
+            signal[i] = rows[row, i]
+
+
+class Staging:
+    """Any signal takes patterns, and so does a layer with the variables `pattern` and `given`."""
+
+    def __init__(self, state: State, results: Sequence[Entry]) -> None:
+        self.state, self.results = state, results
+        catalogue = state.catalogue
+        self.inputs: dict[str, Entry] = {
+            part.name: catalogue.find(part.name)
+            if isinstance(part, Signal)
+            else catalogue.of(part, "pattern")
+            for part in state.network.parts
+            if isinstance(part, Signal)
+            or (isinstance(part, Layer) and {"pattern", "given"} <= {*catalogue.names(part)})
+        }
+        width = sum(entry.size for entry in [*self.inputs.values(), *results])
+        self.capacity = int(np.clip(BATCH_BYTES // (4 * width + 1), 1, BATCH_TRIALS))
+        self._present = np.zeros((len(self.inputs), self.capacity), np.uint8)
+        self._buffers: dict[str, tuple[NDArray[Any], NDArray[Any]]] = {}
+        self.feeds: dict[str, Step] = {}
+        row = state.clock[ROW, ...]
+        for present, (name, entry) in zip(self._present, self.inputs.items(), strict=True):
+            rows = np.zeros((self.capacity, entry.size), np.float32)
+            self._buffers[name] = rows, present
+            target = state.arrays[entry.address].reshape(-1)
+            if isinstance(entry.part, Signal):
+                self.feeds[name] = Step(feed_signal, row, rows, present, target)
+            else:
+                given = state.arrays[catalogue.of(entry.part, "given").address]
+                self.feeds[name] = Step(feed_layer, row, rows, present, target, given)
+        self.outputs = [np.zeros((self.capacity, e.size), e.variable.dtype) for e in results]
+        self.collects = [
+            Step(copy_out, row, state.arrays[entry.address].reshape(-1), rows)
+            for entry, rows in zip(results, self.outputs, strict=True)
+        ]
+
+    def check(self, name: str, shape: tuple[int, ...]) -> None:
+        """Refuse a pattern unless it has the layer's shape, or is flat with one value per unit."""
+        if name not in self.inputs:
+            if name in self.state.network:
+                raise ValidationError(
+                    f"{name} takes no patterns. These do: {', '.join(self.inputs)}."
+                )
+            raise UnknownNameError("No layer or signal takes the pattern", name, self.inputs)
+        entry = self.inputs[name]
+        wanted = entry.shape
+        if entry.layer and entry.layer.grows:
+            wanted = growth.live_shape(self.state, entry.layer)
+        if shape != wanted and _squeezed(shape) not in (_squeezed(wanted), (np.prod(wanted),)):
+            hint = " Transpose it." if _squeezed(shape) == _squeezed(wanted)[::-1] else ""
+            raise ValidationError(
+                f"A pattern for {name} needs the shape {wanted}, or {np.prod(wanted)} values in "
+                f"a row, but has the shape {shape}.{hint}"
+            )
+
+    def load(
+        self, patterns: Mapping[str, NDArray[Any]], given: Mapping[str, Any], rows: slice
+    ) -> None:
+        """Stage some rows of checked patterns."""
+        count = rows.stop - rows.start
+        self._present[:, :count] = 0
+        for name, values in patterns.items():
+            buffer, present = self._buffers[name]
+            present[:count] = given[name][rows]
+            self._place(name, buffer[:count], values[rows])
+
+    def load_one(self, patterns: Mapping[str, Any]) -> None:
+        """Check and stage a single trial."""
+        self._present[:, 0] = 0
+        for name, pattern in patterns.items():
+            if pattern is None and name in self.inputs:
+                continue
+            try:
+                values = np.asarray(pattern, np.float32)
+            except (TypeError, ValueError) as error:
+                raise ValidationError(f"The pattern for {name} must be numbers: {error}") from None
+            self.check(name, values.shape)
+            if not np.isfinite(values).all():
+                raise ValidationError(f"The pattern for {name} has a missing or infinite value.")
+            buffer, present = self._buffers[name]
+            present[0] = 1
+            self._place(name, buffer[:1], values)
+
+    def _place(self, name: str, buffer: NDArray[Any], values: NDArray[Any]) -> None:
+        if values.size != buffer.size:  # a growing layer, with room to spare
+            layer = self.state.network[name]
+            buffer = buffer.reshape(-1, layer.shape[-1])[:, : self.state.live_units(layer)]
+        buffer[...] = values.reshape(buffer.shape)
+
+
+def _squeezed(shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(length for length in shape if length != 1) or (1,)

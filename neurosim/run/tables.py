@@ -1,0 +1,64 @@
+"""Turns the variables that mechanisms log into tables of trials and of epochs."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.describe.parameters import checked
+from neurosim.describe.trials import Trials
+from neurosim.errors import ValidationError
+from neurosim.run.machine import Machine
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def trial_frame(trials: Trials, results: Mapping[str, NDArray[Any]]) -> pandas.DataFrame:
+    import pandas
+
+    for name in trials.info.keys() & {*results, "scored"}:
+        raise ValidationError(f"The results have a column {name!r}. Rename that of the trials.")
+    columns = trials.info | {"scored": trials.scored} | dict(results)
+    return pandas.DataFrame({k: list(v) if v.ndim > 1 else v for k, v in columns.items()})
+
+
+class EpochLog:
+    """Averages each real score over an epoch. One named "error" decides if the epoch is clean."""
+
+    def __init__(self, machine: Machine, until_clean: int | None) -> None:
+        machine.refresh()
+        self._until_clean = checked(until_clean, int | None, "until_clean", low=1)
+        scores = [
+            e for e in machine.logged if not e.shape and np.dtype(e.variable.dtype).kind == "f"
+        ]
+        self._scores = [machine.column_name(entry) for entry in scores]
+        self._errors = [machine.column_name(entry) for entry in scores if entry.name == "error"]
+        if until_clean and not self._errors:
+            raise ValidationError("until_clean needs a layer that logs errors, such as a Target.")
+        self._rows: list[dict[str, float]] = []
+        self._clean = 0
+
+    def add(self, epoch: int, trials: Trials, results: Mapping[str, Any]) -> dict[str, float]:
+        row: dict[str, float] = {"epoch": epoch}
+        for name in self._scores:
+            values = results[name][trials.scored & ~np.isnan(results[name])]
+            row[name] = float(values.mean(dtype=np.float64)) if len(values) else np.nan
+        errors = [row[name] for name in self._errors if not np.isnan(row[name])]
+        self._clean = self._clean + 1 if errors and not any(errors) else 0
+        self._rows.append(row)
+        return row
+
+    @property
+    def converged(self) -> bool:
+        return self._until_clean is not None and self._clean >= self._until_clean
+
+    def frame(self) -> pandas.DataFrame:
+        import pandas
+
+        frame = pandas.DataFrame(self._rows or {name: [] for name in ["epoch", *self._scores]})
+        frame.attrs["converged"] = self.converged
+        return frame

@@ -1,0 +1,220 @@
+"""Builds the network that a Go Leabra trace describes, through the public API."""
+
+import functools
+
+import numpy as np
+
+import neurosim as ns
+from neurosim import leabra
+from neurosim.leabra.emergent import LAYER_NAMES, PROJECTION_NAMES
+from neurosim.models.pbwm import matrix, pfc, thalamus
+
+PHASES = [phase.name for phase in leabra.QUARTERS]
+SOURCES = {"DA": ("RWDaLayer", "TDDaLayer", "ClampDaLayer"), "ACh": ("CINLayer",)}
+
+
+def phases(quarters):
+    return tuple(PHASES[quarter] for quarter in quarters)
+
+
+def set_known(net, name, params, names):
+    """Set each parameter that the part has. A trace also lists those of absent mechanisms."""
+    for theirs, ours in names.items():
+        *path, key = ours.split(".")
+        group = functools.reduce(lambda found, slot: getattr(found, slot, None), path, net[name])
+        if group is not None and key in group.fields():
+            net.set(f"{name}.{ours}", params[theirs])
+
+
+class TraceNetwork:
+    def __init__(self, trace):
+        self.trace = trace
+        self.layers = {layer["name"]: layer for layer in trace["layers"]}
+        cycles = trace["cycles_per_quarter"]
+        self.net = ns.Network(trace["name"], [ns.Phase(name, cycles) for name in PHASES])
+        # A layer may refer to a later one, so each is made on demand, then added in order.
+        self.layer = functools.cache(self.make_layer)
+        for name in self.layers:
+            self.add_layer(name)
+        for name, layer in self.layers.items():
+            for source in layer["params"]["CIN.RewLays"] if layer["type"] == "CINLayer" else ():
+                pattern = ns.Full(self_connections=True)
+                self.net.connect(
+                    source, name, pattern=pattern, weights=None, transmission=leabra.Salience()
+                )
+        for path in trace["paths"]:
+            self.add_path(path)
+
+    def signal(self, name, size=1):
+        return self.net[name] if name in self.net else self.net.add(ns.Signal(name, size))
+
+    def source_of(self, receiver, types):
+        for name, layer in self.layers.items():
+            if layer["type"] in types and receiver in [name, *layer["send_to"]]:
+                return layer
+        return {"name": "nowhere"}
+
+    def modulator(self, receiver, kind):
+        return self.signal(f"{kind} from {self.source_of(receiver, SOURCES[kind])['name']}")
+
+    def gate_signals(self, receiver):
+        source = self.source_of(receiver, ["GPiThalLayer"])
+        return {
+            "gates": self.signal(f"gates from {source['name']}", int(np.prod(source["shape"]))),
+            "gate_now": self.signal(f"now from {source['name']}"),
+        }
+
+    def make_layer(self, name):
+        layer = self.layers[name]
+        kind, shape, p = layer["type"], layer["shape"], layer["params"]
+        if neuron := self.formula_neuron(name, kind, p):
+            return leabra.Layer(name, shape, neuron=neuron)
+        learns = any(
+            name in (path["send"], path["recv"]) and self.is_xcal(path)
+            for path in self.trace["paths"]
+        )
+        slots = {
+            "inhibition": leabra.FFFB() if p["Inhib.Layer.On"] else None,
+            "pool_inhibition": leabra.FFFB() if p["Inhib.Pool.On"] and len(shape) == 4 else None,
+            "self_inhibition": leabra.SelfInhibition() if p["Inhib.Self.On"] else None,
+            "adaptation": leabra.KNa() if p["Act.KNa.On"] else None,
+        } | ({"averages": leabra.Averages()} if learns else {})
+        if kind == "MatrixLayer":
+            return matrix.Matrix(name, shape, **slots, **self.matrix_slots(name, shape, p))
+        if kind == "GPiThalLayer":
+            gating = thalamus.Gating(
+                **self.gate_signals(name),
+                threshold=p["GPiGate.Thr"],
+                cycle=p["GPiGate.Cycle"],
+                phases=phases(p["GPiGate.GateQtr"]),
+                gain=p["GPiGate.GeGain"],
+                nogo=p["GPiGate.NoGo"],
+            )
+            return thalamus.Thalamus(name, shape, **slots, gating=gating)
+        if kind == "PFCDeepLayer":
+            return pfc.Deep(name, shape, **slots, maintenance=self.maintenance(layer, p))
+        classes = {"InputLayer": leabra.Input, "ClampDaLayer": leabra.Input}
+        classes |= {"TargetLayer": leabra.Target}
+        classes |= {"SuperLayer": leabra.Hidden, "GPeLayer": leabra.Hidden}
+        return classes[kind](name, shape, **slots)
+
+    def formula_neuron(self, name, kind, p):
+        match kind:
+            case "RWPredLayer":
+                low, high = p["RW.PredRange.Min"], p["RW.PredRange.Max"]
+                return leabra.RewardPrediction(low=low, high=high)
+            case "RWDaLayer":
+                reward, prediction = self.layer(p["RW.RewLay"]), self.layer(p["RW.PredLay"])
+                return leabra.PredictionError(reward=reward, prediction=prediction)
+            case "TDPredLayer":
+                return leabra.ValuePrediction()
+            case "TDIntegLayer":
+                prediction = self.layer(p["TD.PredLay"])
+                return leabra.ValueTarget(prediction=prediction, discount=p["TD.Discount"])
+            case "TDDaLayer":
+                return leabra.TemporalDifference(target=self.layer(p["TD.IntegLay"]))
+            case "CINLayer":
+                threshold = p["CIN.RewThr"] if p["CIN.RewThr"] > 0 else None
+                signal = self.modulator(name, "ACh")
+                return leabra.Cholinergic(acetylcholine=signal, threshold=threshold)
+        return None
+
+    def matrix_slots(self, name, shape, p):
+        # Go inhibits the columns from MaintN on, and its example leaves MaintN at 0.
+        inhibited = [s for s in range(shape[0] * shape[1]) if s % shape[1] >= p["PBWM.MaintN"]]
+        return {
+            "receptors": matrix.Receptors(
+                dopamine=self.modulator(name, "DA"),
+                d2=p["PBWM.DaR"] == "D2R",
+                burst_gain=p["Matrix.BurstGain"],
+                dip_gain=p["Matrix.DipGain"],
+            ),
+            "cholinergic": matrix.CholinergicInhibition(
+                acetylcholine=self.modulator(name, "ACh"),
+                stripes=inhibited,
+                strength=p["Matrix.OutAChInhib"],
+            )
+            if inhibited
+            else None,
+        }
+
+    def maintenance(self, layer, p):
+        name, (rows, columns, height, _) = layer["name"], layer["shape"]
+        superficial, is_output = self.layer(layer["super"]), p["PFCGate.OutGate"]
+        width = self.source_of(name, ["GPiThalLayer"])["shape"][1]
+        first = width - columns if is_output else 0
+        # Go gives every row the same profile, which it picks by the superficial height.
+        dyn = p["PFCDyns"][superficial.shape[2] % len(p["PFCDyns"])] if p["PFCMaint.UseDyn"] else {}
+        profile = pfc.Profile(
+            initial=dyn.get("Init", 1), rise=dyn.get("RiseTau", 0), fall=dyn.get("DecayTau", 0)
+        )
+        empties = is_output and p["PFCMaint.OutClearMaint"]
+        return pfc.Maintenance(
+            superficial=superficial,
+            **self.gate_signals(name),
+            stripes=[y * width + first + x for y in range(rows) for x in range(columns)],
+            gain=p["PFCMaint.MaintGain"],
+            longest=p["PFCMaint.MaxMaint"],
+            phases=phases(p["PFCGate.GateQtr"]),
+            listens=PHASES[:2] if is_output and p["PFCGate.OutQ1Only"] else PHASES,
+            clear=0 if is_output else p["PFCMaint.Clear"],
+            profiles=[profile] * (height // superficial.shape[2]),
+            empties=self.layer(name[:-4] + "mntD") if empties else None,
+        )
+
+    def add_layer(self, name):
+        layer, p = self.net.add(self.layer(name)), self.layers[name]["params"]
+        set_known(self.net, name, p, LAYER_NAMES)
+        if layer.clamp and p["Act.Clamp.Avg"]:
+            layer.clamp.mix = p["Act.Clamp.AvgGain"]
+        for theirs, ours in [("Fast", "fast"), ("Med", "medium"), ("Slow", "slow")]:
+            if layer.adaptation and not p[f"Act.KNa.{theirs}.On"]:
+                self.net.set(f"{name}.adaptation.{ours}.rise", 0)
+        if self.layers[name]["type"] in SOURCES["DA"]:
+            layer.attach("release", leabra.Dopamine(dopamine=self.modulator(name, "DA")))
+
+    @staticmethod
+    def is_xcal(path):
+        special = path["type"] in ("MatrixPath", "RWPath", "TDPredPath")
+        return path["params"]["Learn.Learn"] and not special
+
+    def add_path(self, path):
+        sender, receiver = self.net[path["send"]], self.net[path["recv"]]
+        mask = np.zeros((receiver.size, sender.size), bool)
+        mask[path["recv_idx"], path["send_idx"]] = True
+        transmission = leabra.Inhibitory if path["type"] == "InhibPath" else leabra.Excitatory
+        if isinstance(receiver, thalamus.Thalamus):
+            from_go = isinstance(sender, matrix.Matrix)
+            transmission = thalamus.GoPathway if from_go else thalamus.NoGoPathway
+        self.net.connect(
+            sender,
+            receiver,
+            name=path["name"],
+            pattern=ns.Mask(mask),
+            transmission=transmission(),
+            rule=self.rule(path, receiver) if path["params"]["Learn.Learn"] else None,
+        )
+        set_known(self.net, path["name"], path["params"], PROJECTION_NAMES)
+
+    def rule(self, path, receiver):
+        p, name = path["params"], receiver.name
+        if path["type"] in ("RWPath", "TDPredPath"):
+            rule = leabra.DeltaRule if path["type"] == "RWPath" else leabra.TDRule
+            return rule(dopamine=self.modulator(name, "DA"))
+        if path["type"] == "MatrixPath":
+            return matrix.TraceRule(
+                gates=self.gate_signals(name)["gates"],
+                acetylcholine=self.modulator(name, "ACh"),
+                not_gated=p["Trace.NotGatedLR"],
+                nogo_burst=p["Trace.GateNoGoPosLR"],
+                decay=p["Trace.Decay"],
+                ach_decay=p["Trace.AChDecay"],
+                derivative=p["Trace.Deriv"],
+                phases=phases({1} & set(self.layers[name]["params"]["Matrix.LearnQtr"])),
+            )
+        into_target = isinstance(receiver, leabra.Target) and not p["Learn.WtBal.Targs"]
+        balanced = p["Learn.WtBal.On"] and not into_target
+        return (receiver.incoming_defaults()["rule"] or leabra.XCAL()).replace(
+            hebbian=p["Learn.XCal.LLrn"] if p["Learn.XCal.SetLLrn"] else None,
+            balance=leabra.Balance(interval=self.trace["wt_bal_interval"]) if balanced else None,
+        )
