@@ -63,7 +63,7 @@ def sample_images(images: Mapping[str, ArrayLike]) -> Split:
 def region_features(image: NDArray[np.float32], grid: tuple[int, int]) -> NDArray[np.float64]:
     """Return 17 features for each region of a grid.
 
-    They are the log Gabor amplitude at 4 scales × 4 orientations, then the brightness.
+    They are the log Gabor amplitude at 4 scales × 4 orientations, then the log brightness.
     """
     from scipy import fft
 
@@ -81,7 +81,7 @@ def region_features(image: NDArray[np.float32], grid: tuple[int, int]) -> NDArra
             gain_across = np.exp(-6 * (across * wavelength - np.cos(angle)) ** 2, dtype=np.float32)
             amplitude = np.abs(fft.ifft2(spectrum * gain_down * gain_across)[inside])
             features.append(np.log1p(row_windows @ amplitude @ column_windows.T))
-    features.append(row_windows @ image @ column_windows.T)
+    features.append(np.log1p(row_windows @ image @ column_windows.T))
     return np.stack(features, axis=-1).reshape(-1, len(features))
 
 

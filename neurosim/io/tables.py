@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import csv
+import functools
 import io
+import itertools
+import math
 import re
 import statistics
 import unicodedata
@@ -34,9 +37,10 @@ _NUMBER = {
     )
     for mark, thousands in [".,", ",."]
 }
+_ORNAMENT = {".": re.compile(r"[,'\s]"), ",": re.compile(r"[.'\s]")}
 
 
-def write_table(frame: pd.DataFrame, path: FilePath) -> None:
+def write_table(frame: pd.DataFrame, path: FilePath, separator: str = ",") -> None:
     """Write `frame`, without its index, as CSV: wholly, or not at all.
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe.
@@ -46,7 +50,7 @@ def write_table(frame: pd.DataFrame, path: FilePath) -> None:
         if dtype.kind not in "biuf":
             cells = map(_inert, frame.iloc[:, position])
             inert.isetitem(position, np.fromiter(cells, object, len(frame)))
-    text = inert.to_csv(index=False, lineterminator="\n")
+    text = inert.to_csv(index=False, sep=separator, lineterminator="\n")
     with atomic_writer(path) as file:
         # Excel misreads accents without a byte-order mark, which plain tools dislike.
         file.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
@@ -97,23 +101,24 @@ class Table:
 
     def numeric(self, name: str) -> NDArray[np.bool_]:
         """Return which cells of a column look like numbers."""
-        return np.array([bool(_marks(cell)) for cell in self.columns[name]], bool)
+        return np.array(list(map(functools.cache(_is_number), self.columns[name])), bool)
 
     def numbers(self, name: str) -> NDArray[np.float64]:
         """Return a column's numbers, with NaN where one is missing."""
         cells = self.columns[name]
         mark = self.decimal or self._decimal_mark(name)
-        plain = str.maketrans({mark: ".", "−": "-", ",."[mark == ","]: None, "'": None})
-        values = np.full(len(cells), np.nan)
-        for row, cell in enumerate(cells):
+        values = dict.fromkeys(cells, math.nan)
+        for cell in values:
             if _NUMBER[mark].fullmatch(cell):
-                values[row] = float("".join(cell.translate(plain).split()))
-            if not np.isfinite(values[row]) and cell.lower() not in _MISSING:
-                raise ValidationError(
-                    f"{self.where(row, name)}: expected a number such as 2{mark}5, but found "
-                    f"{cell!r}. Correct the cell, or empty it if the value is unknown."
+                values[cell] = float(
+                    _ORNAMENT[mark].sub("", cell).replace(mark, ".").replace("−", "-")
                 )
-        return values
+            if not math.isfinite(values[cell]) and cell.lower() not in _MISSING:
+                raise ValidationError(
+                    f"{self.where(cells.index(cell), name)}: expected a number such as 2{mark}5, "
+                    f"but found {cell!r}. Correct the cell, or empty it if the value is unknown."
+                )
+        return np.array([values[cell] for cell in cells])
 
     def _decimal_mark(self, name: str) -> str:
         """Only cells such as 1,234 are in doubt: the column settles it, or else the table."""
@@ -121,16 +126,23 @@ class Table:
         if mark := _proven_mark(cells):
             return mark
         grouping = ",." if self.separator == ";" else ","
-        for row, cell in enumerate(cells):
-            if _marks(cell) and any(sign in cell for sign in grouping):
-                proven = {_proven_mark(column) for column in self.columns.values()} - {""}
-                if len(proven) == 1:
-                    return proven.pop()
+        for cell in dict.fromkeys(cells):
+            if any(sign in cell for sign in grouping) and _is_number(cell):
+                if len(self._proven_marks) == 1:
+                    return self._proven_marks[0]
                 raise ValidationError(
-                    f"{self.where(row, name)}: {cell!r} may hold a decimal mark or a thousands "
-                    "separator. Say which the decimal mark is, with --decimal . or --decimal ,"
+                    f"{self.where(cells.index(cell), name)}: {cell!r} may hold a decimal mark or "
+                    "a thousands separator. Set the option `decimal` to . or , to say which."
                 )
         return "."
+
+    @functools.cached_property
+    def _proven_marks(self) -> list[str]:
+        return list(set(map(_proven_mark, self.columns.values())) - {""})
+
+
+def _is_number(cell: str) -> bool:
+    return bool(_NUMBER["."].fullmatch(cell) or _NUMBER[","].fullmatch(cell))
 
 
 def _marks(cell: str) -> str:
@@ -139,17 +151,17 @@ def _marks(cell: str) -> str:
 
 
 def _proven_mark(cells: list[str]) -> str:
-    return next((marks for marks in map(_marks, cells) if len(marks) == 1), "")
+    return next((marks for marks in map(_marks, dict.fromkeys(cells)) if len(marks) == 1), "")
 
 
 def read_table(
     path: FilePath,
-    expected: Iterable[str],
+    expected: Iterable[str] = (),
     *,
     encoding: str = "utf-8-sig",
     decimal: DecimalMark | None = None,
 ) -> Table:
-    """Read a table whose header names at least one of the `expected` columns, in any letter case.
+    """Read a table whose header names one of the `expected` columns, if any, in any letter case.
 
     Cells are separated by commas, semicolons, tabs or bars. Empty rows and columns, and lines
     above the header, are passed over. A column without a name is called "column N".
@@ -161,14 +173,17 @@ def read_table(
     except (UnicodeError, LookupError) as error:
         raise ValidationError(
             f"{path} is not {encoding.removesuffix('-sig')} text ({error}). Save it as "
-            "'CSV UTF-8', or name its encoding, as in --encoding cp1252 or --encoding utf-16."
+            "'CSV UTF-8', or set the option `encoding`, for example to cp1252 or utf-16."
         ) from None
     names = list(expected)
-    separator = max(_SEPARATORS, key=lambda mark: _fit(text, mark, names))
+    sample = "".join(itertools.islice(filter(str.strip, io.StringIO(text)), 50))
+    separator = max(_SEPARATORS, key=lambda mark: _fit(sample, mark, names))
     rows = _rows(str(path), text, separator)
+    if not rows:
+        raise ValidationError(f"{path} is empty.")
     start = _header_position(rows, names)
     if start is None:
-        widest = max(rows[:20], key=_filled, default=(0, []))[1]
+        widest = max(rows[:20], key=_filled)[1]
         raise UnknownNameError(f"{path} has no header with a column", names[0], widest)
     header, body = rows[start], rows[start + 1 :]
     if not body:
@@ -201,21 +216,32 @@ def _filled(row: _Row) -> int:
     return sum(map(bool, row[1]))
 
 
+def _usual_width(rows: list[_Row]) -> int:
+    return statistics.median_high([_filled(row) for row in rows[:200]] or [0])
+
+
 def _header_position(rows: list[_Row], names: list[str]) -> int | None:
     """Find the first row that holds one of the names and, unlike a title, spans the table."""
     keys = set(map(name_key, names))
-    usual = statistics.median_high([_filled(row) for row in rows[:200]] or [0])
+    usual = _usual_width(rows)
     for position, row in enumerate(rows):
-        if 2 * _filled(row) > usual and not keys.isdisjoint(map(name_key, row[1])):
+        if 2 * _filled(row) > usual and (not keys or keys.intersection(map(name_key, row[1]))):
             return position
     return None
 
 
-def _fit(text: str, separator: str, names: list[str]) -> tuple[int, int]:
-    """Rate a separator by the width of the header that it reveals, then by the widest row."""
-    rows = _rows("", text[: csv.field_size_limit()], separator, strict=False)[:200]
+def _fit(sample: str, separator: str, names: list[str]) -> tuple[int, bool, int]:
+    """Rate a separator by how many columns the header and the rows then agree on."""
+    try:
+        rows = _rows("", sample, separator, strict=False)
+    except ValidationError:  # a whole wide line would be one cell
+        return 0, False, 0
     start = _header_position(rows, names)
-    return 0 if start is None else _filled(rows[start]), max(map(_filled, rows), default=0)
+    if start is None:
+        return 0, False, _usual_width(rows)
+    header, *body = (len(cells) for _, cells in rows[start:])
+    usual = statistics.median_high(body or [header])
+    return min(header, usual), header == usual, 0
 
 
 def _columns(source: str, header: _Row, body: list[_Row]) -> dict[str, list[str]]:
