@@ -1,0 +1,153 @@
+import gzip
+import json
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from neurosim.errors import ValidationError
+from neurosim.io import read_weights, write_weights
+
+CPP = """<Fmt TEXT>
+<Name Tiny>
+<Epoch 3>
+<Lay Out>
+<acts_m_avg 0.2>
+<acts_p_avg 0.3>
+<Ug>
+<UgUn 0 First unit>
+<Un>
+-0.5
+<Cg 0 Fm:In>
+<Cn 2>
+0 0.25 0.5
+1 0.75 1
+</Cn>
+</Cg>
+</Un>
+</UgUn>
+<UgUn 1 >
+<Un>
+0
+<Cg 0 Fm:In>
+<Cn 2>
+0 0 1
+1 1e-1 0.8
+</Cn>
+</Cg>
+</Un>
+</UgUn>
+</Ug>
+</Lay>
+"""
+
+
+def tiny_json(key="Paths", **changes):
+    units = [
+        {"Ri": 0, "N": 2, "Si": [0, 1], "Wt": [0.25, 0.75]},
+        {"Ri": 1, "N": 2, "Si": [1, 0], "Wt": [1, 0]} | changes,
+    ]
+    layers = [
+        {"Layer": "In", "MetaData": {"ActMAvg": "0.4", "ActPAvg": "0.5"}, key: None},
+        {"Layer": "Out", key: [{"From": "In", "MetaData": {"GScale": "99"}, "Rs": units}]},
+    ]
+    return json.dumps({"Network": "Tiny", "Layers": layers})
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(content):
+        path = tmp_path / "net.wts"
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return save
+
+
+def matrix(path):
+    weights = np.full((path.senders.max() + 1, path.receivers.max() + 1), np.nan, np.float32)
+    weights[path.senders, path.receivers] = path.weights
+    return weights
+
+
+def matrices(weights):
+    return [matrix(path) for layer in weights.layers for path in layer.paths]
+
+
+@pytest.mark.parametrize(
+    "content", [tiny_json(), tiny_json("Prjns"), gzip.compress(tiny_json().encode(), mtime=0)]
+)
+def test_json_plain_old_or_gzipped(saved, content):
+    weights = read_weights(saved(content))
+    assert_array_equal(matrices(weights), [[[0.25, 0], [0.75, 1]]])
+    assert weights.layers[0].metadata["ActPAvg"] == "0.5"
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_cpp_text_with_scales_biases_and_averages(saved, tmp_path, newline):
+    weights = read_weights(saved(CPP.replace("\n", newline)))
+    write_weights(weights, tmp_path / "converted.wts")
+    for version in weights, read_weights(tmp_path / "converted.wts"):
+        (layer,) = version.layers
+        assert (version.network, layer.units) == ("Tiny", {"Bias": [-0.5, 0]})
+        assert layer.metadata == {"ActMAvg": "0.2", "ActPAvg": "0.3"}
+        assert_allclose(matrix(layer.paths[0]), [[0.25, 0], [0.75, 0.1]])
+        assert_allclose(layer.paths[0].scales, [0.5, 1, 1, 0.8])
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "neither JSON"),
+        (tiny_json()[:-20], r"line 1, column \d+"),
+        (gzip.compress(tiny_json().encode(), mtime=0)[:-20], "cut short"),
+        (b"<Fmt BINARY>\n\xff\xfe", "TEXT format"),
+        ("<Fmt BINARY>\n", "TEXT format"),
+        ("[1]", "key 'Layers'"),
+        ('{"Network": "a"}', "needs 'Layers'"),
+        (tiny_json(N=3), "unit 1 in the path from 'In' to layer 'Out' has N = 3"),
+        (tiny_json(Wt=[1, float("nan")]), "a weight in the path from 'In'.*nan"),
+        (tiny_json(Wt=[1, "0"]), "finite number"),
+        (tiny_json(Si=[0, -1]), "a sender in the path.*-1"),
+        (tiny_json(Si=[0, 0.5]), "a sender in the path.*0.5"),
+        (CPP[: CPP.index("<UgUn 1")], "<Ug> is never closed"),
+        (CPP.replace("1 0.75 1\n", ""), "line 14.*fewer synapses"),
+        (CPP.replace("0.75", "0,75"), "line 14.*a number was expected"),
+        (CPP.replace("</Cn>\n", "", 1), "line 15.*</Cn> must come first"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_broken_files_are_refused_with_the_cause(saved, content, message):
+    with pytest.raises(ValidationError, match=f"net.wts.*{message}"):
+        read_weights(saved(content))
+
+
+@pytest.fixture
+def emergent(shared):
+    return shared / "data" / "emergent"
+
+
+def test_emergents_own_files_agree_across_formats(emergent):
+    for first, second, count in [("faces", "faces_cpp", 7168), ("cats_dogs", "cats_dogs_v1", 360)]:
+        ours, theirs = (
+            matrices(read_weights(emergent / f"{name}.wts")) for name in (first, second)
+        )
+        assert sum(np.isfinite(weights).sum() for weights in ours) == count
+        for one, other in zip(ours, theirs, strict=True):
+            assert_allclose(one, other, atol=5.1e-5, rtol=0)
+
+
+def test_two_paths_from_one_sender_survive_a_gzipped_round_trip(emergent, tmp_path):
+    weights = read_weights(emergent / "v1rf_rec2.wts.gz")
+    lateral = [len(path.weights) for path in weights.layers[2].paths if path.sender == "V1"]
+    assert lateral == [13328, 38220]
+    write_weights(weights, tmp_path / "copy.wts.gz")
+    assert json.loads(gzip.decompress((tmp_path / "copy.wts.gz").read_bytes()))["Network"] == "V1Rf"
+    again = read_weights(tmp_path / "copy.wts.gz")
+    for one, other in zip(matrices(weights), matrices(again), strict=True):
+        assert_array_equal(one, other)
+
+
+def test_the_abandoned_layout_is_refused(emergent):
+    with pytest.raises(ValidationError, match=r"neither JSON.*line 6"):
+        read_weights(emergent / "prototype_not_json.wts")
