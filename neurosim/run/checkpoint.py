@@ -1,0 +1,150 @@
+"""Checkpoints: a zip file of one JSON document and NumPy arrays, with all of a run's state."""
+
+import contextlib
+import importlib.metadata
+import json
+import zipfile
+import zlib
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.build.memory import require_memory
+from neurosim.build.state import CLOCK, IN_TRIAL, PHASE
+from neurosim.describe import stored
+from neurosim.describe.parameters import checked
+from neurosim.errors import ValidationError
+from neurosim.io.atomic import FilePath, atomic_writer
+from neurosim.run.interventions import Interventions
+from neurosim.run.simulator import Simulator
+
+FORMAT, VERSION = "neurosim checkpoint", 1
+"""A new parameter or variable needs no new version, if its default keeps the old behaviour.
+Renaming or removing one does, together with a translation of the older files."""
+
+_DOCUMENT = "checkpoint.json"
+
+
+def save(sim: Simulator, path: FilePath, metadata: Mapping[str, Any] | None = None) -> None:
+    """Write a simulator, and any JSON values of your own, wholly or not at all."""
+    state = sim.__getstate__()
+    arrays: dict[str, NDArray[Any]] = {}
+
+    def store(array: NDArray[Any]) -> str:
+        arrays[key := f"{len(arrays)}.npy"] = array
+        return key
+
+    document = {
+        "format": FORMAT,
+        "version": VERSION,
+        "written_by": importlib.metadata.version("neurosim-leabra"),
+        "metadata": dict(checked(metadata or {}, Mapping, "A checkpoint's metadata")),
+        "seed": state["seed"],
+        "network": stored.to_json(state["network"], store),
+        "arrays": {address: store(array) for address, array in state["arrays"].items()},
+        "held": {address: store(array) for address, array in state["interventions"].held.items()},
+        "cut": sorted(state["interventions"].cut),
+        "frozen": sorted(state["interventions"].frozen),
+    }
+    try:
+        text = json.dumps(document, default=_as_json)
+    except TypeError as error:
+        raise ValidationError(f"A checkpoint's metadata must be JSON values: {error}.") from None
+    with atomic_writer(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archive.writestr(zipfile.ZipInfo(_DOCUMENT), text, zipfile.ZIP_DEFLATED)
+        for key, array in arrays.items():
+            with archive.open(
+                zipfile.ZipInfo(key), "w", force_zip64=array.nbytes > 2**30
+            ) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
+
+
+def load(path: FilePath) -> Simulator:
+    """Return a simulator that carries on exactly where the saved one stood.
+
+    No code in the file is run, and none that it names is imported, other than neurosim's own.
+    Define or import your own mechanisms first.
+    """
+    with _opened(path) as (archive, document):
+
+        def fetch(key: str) -> NDArray[Any]:
+            with archive.open(key) as member:
+                return np.lib.format.read_array(member, allow_pickle=False)
+
+        network = stored.from_json(document["network"], fetch)
+        arrays = {address: fetch(key) for address, key in document["arrays"].items()}
+        _check_clock(arrays[":clock"], len(network.schedule))
+        held = {address: fetch(key) for address, key in document["held"].items()}
+        sim = Simulator.__new__(Simulator)
+        sim.__setstate__(
+            {
+                "network": network,
+                "seed": checked(document["seed"], int, "The seed", low=0),
+                "arrays": arrays,
+                "interventions": Interventions(held, {*document["cut"]}, {*document["frozen"]}),
+            }
+        )
+        if homeless := sorted((arrays | held).keys() - sim.__getstate__()["arrays"].keys()):
+            raise ValidationError(
+                f"It holds {', '.join(homeless[:5])}, for which the network's mechanisms have no "
+                "variable. Load it with the code that saved it, or a later neurosim."
+            )
+        return sim
+
+
+def read_metadata(path: FilePath) -> dict[str, Any]:
+    """Return the metadata that was saved with a checkpoint, without building its network."""
+    with _opened(path) as (_, document):
+        return dict(document["metadata"])
+
+
+@contextlib.contextmanager
+def _opened(path: FilePath) -> Iterator[tuple[zipfile.ZipFile, dict[str, Any]]]:
+    """Give the archive and its document, and name the file in whatever goes wrong with them."""
+    with Path(path).open("rb") as file:
+        try:
+            if not b"PK".startswith(file.read(2)):
+                raise ValidationError(
+                    "It is not a checkpoint. For Emergent's weights, use neurosim.io.load_weights."
+                )
+            with zipfile.ZipFile(file) as archive:
+                size = sum(member.file_size for member in archive.infolist())
+                require_memory(2 * size, "It", "Use a machine with more memory.")
+                yield archive, _read_document(archive)
+        except ValidationError as error:
+            raise ValidationError(f"Cannot load {path}. {error}") from None
+        except (
+            *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, MemoryError),
+            *(LookupError, TypeError, ValueError, AttributeError),
+        ) as error:
+            raise ValidationError(
+                f"Cannot load {path}. It is cut short or damaged ({type(error).__name__}: {error})."
+                " Copy it again from where it was saved."
+            ) from error
+
+
+def _read_document(archive: zipfile.ZipFile) -> dict[str, Any]:
+    document = json.loads(archive.read(_DOCUMENT)) if _DOCUMENT in archive.namelist() else {}
+    if document.get("format") != FORMAT:
+        raise ValidationError("It is a zip file, but not a checkpoint.")
+    if checked(document["version"], int, "Its version", low=1) > VERSION:
+        raise ValidationError(
+            f"A newer neurosim ({document.get('written_by')}) wrote it in format version "
+            f"{document['version']}, and this one reads up to version {VERSION}. Upgrade neurosim."
+        )
+    return document
+
+
+def _check_clock(clock: NDArray[Any], phases: int) -> None:
+    fits = clock.shape == (len(CLOCK),) and clock.dtype == np.int64 and clock.min() >= 0
+    if not fits or (clock[IN_TRIAL] and clock[PHASE] > phases):
+        raise ValidationError(f"Its counters do not fit a trial of {phases} phases: {clock}.")
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    raise TypeError(f"a {type(value).__name__} is not one")
