@@ -3,6 +3,7 @@
 from neurosim.leabra.acetylcholine import Cholinergic, Salience
 from neurosim.leabra.adaptation import Channel, KNa, Noise
 from neurosim.leabra.averages import Averages
+from neurosim.leabra.chl import CHL
 from neurosim.leabra.clamping import InputClamp, TargetClamp
 from neurosim.leabra.dopamine import (
     DeltaRule,
@@ -15,6 +16,7 @@ from neurosim.leabra.dopamine import (
     ValueTarget,
 )
 from neurosim.leabra.inhibition import FFFB, Inhibition, SelfInhibition
+from neurosim.leabra.kwta import KWTA, AverageKWTA
 from neurosim.leabra.layers import Hidden, Input, Layer, Target
 from neurosim.leabra.neuron import Neuron
 from neurosim.leabra.rate import NXX1
@@ -24,9 +26,10 @@ from neurosim.leabra.weights import Balance, Contrast
 from neurosim.leabra.xcal import XCAL
 
 __all__ = [
-    "FFFB", "NXX1", "QUARTERS", "XCAL", "Averages", "Axons", "Balance", "Channel", "Cholinergic",
-    "Contrast", "DeltaRule", "Dopamine", "Excitatory", "ExpectedActivity", "Hidden", "Inhibition",
-    "Inhibitory", "Input", "InputClamp", "KNa", "Layer", "Neuron", "Noise", "PredictionError",
-    "RewardPrediction", "Salience", "SelfInhibition", "TDRule", "Target", "TargetClamp",
-    "TemporalDifference", "Units", "ValuePrediction", "ValueTarget",
+    "CHL", "FFFB", "KWTA", "NXX1", "QUARTERS", "XCAL", "AverageKWTA", "Averages", "Axons",
+    "Balance", "Channel", "Cholinergic", "Contrast", "DeltaRule", "Dopamine", "Excitatory",
+    "ExpectedActivity", "Hidden", "Inhibition", "Inhibitory", "Input", "InputClamp", "KNa", "Layer",
+    "Neuron", "Noise", "PredictionError", "RewardPrediction", "Salience", "SelfInhibition",
+    "TDRule", "Target", "TargetClamp", "TemporalDifference", "Units", "ValuePrediction",
+    "ValueTarget",
 ]  # fmt: skip

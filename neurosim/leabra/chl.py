@@ -1,0 +1,52 @@
+"""Contrastive Hebbian learning with a share of Hebbian learning: Leabra's rule before XCAL."""
+
+from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim.kernels import clip, fan_out, synapse, where
+from neurosim.leabra.units import Units
+from neurosim.leabra.weights import Contrast, bounded, enhanced
+
+
+class CHL(Mechanism):
+    """With x the sender's and y the receiver's activity, in the minus and plus phases:
+
+    error = (x+ y+ - x- y-) * (1 - lwt if that is positive, else lwt)
+    hebb = y+ * (m * x+ - lwt)
+    lwt += lrate * (hebbian * hebb + (1 - hebbian) * error)
+    """
+
+    lrate: float = param(0.01, low=0)
+    hebbian: float = param(0.01, low=0, high=1)
+    sparse_correction: float = param(0.4, low=0, high=1)
+    """Lets sparse senders grow strong weights: m = 0.5 / (0.5 + this * (their activity - 0.5))."""
+    soft_bound: bool = True
+    contrast: Contrast = param(lambda: Contrast(offset=1.25), fixed=True)
+
+    lwt = Variable("synapse", follows=("wt", lambda self, wt: self.contrast.linear(wt)))
+    """The linear weight."""
+
+    def check(self, site: Site) -> None:
+        for layer in (site.part.sender, site.part.receiver):
+            if not isinstance(layer.neuron, Units):
+                raise ValidationError(
+                    f"CHL on {site.part.name} needs minus- and plus-phase activity, and "
+                    f"{layer.name} keeps none. Make it a leabra.Layer."
+                )
+
+    @derived
+    def m(self, site: Site) -> float:
+        return 0.5 / (0.5 + self.sparse_correction * (site.part.sender.expected.initial - 0.5))
+
+    @kernel("learn")
+    def learn(self, projection: View, sender: View, receiver: View) -> None:
+        error_rate, hebbian_rate = self.lrate * (1 - self.hebbian), self.lrate * self.hebbian
+        for s in range(sender.size):
+            minus, plus = sender.act_m[s], sender.act_p[s]
+            for j in range(fan_out(projection, s)):
+                k, r = synapse(projection, s, j)
+                before = self.lwt[k]
+                error = plus * receiver.act_p[r] - minus * receiver.act_m[r]
+                hebb = receiver.act_p[r] * (self.m * plus - before)
+                moved = bounded(before, error_rate * error, self.soft_bound) + hebbian_rate * hebb
+                self.lwt[k] = after = clip(moved, 0, 1)
+                weight = enhanced(self.contrast, after)
+                projection.wt[k] = where(after != before, weight, projection.wt[k])

@@ -1,0 +1,115 @@
+"""k-winners-take-all: inhibition that leaves about k units of a layer or pool above threshold."""
+
+import numpy as np
+
+from neurosim import Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim.kernels import at_least, peak, span, where
+from neurosim.leabra.inhibition import Inhibition, per_group
+from neurosim.leabra.neuron import Neuron
+
+_HUGE = 3e38
+
+
+class KWTA(Inhibition):
+    """Sets inhibition between what would silence the kth most excited unit and the next one.
+
+    g_theta = the inhibition that holds a unit at threshold
+            = (ge * gbar_e * (erev_e - theta) + gbar_l * (erev_l - theta)) / (theta - erev_i)
+    level = low + q * (high - low),  high = the kth largest g_theta,  low = the (k+1)th
+
+    Units that tie for kth place all sit at threshold. If k is the whole group, low is 0.
+    """
+
+    k: int = param(1, low=1)
+    q: float = param(0.25, low=0, high=1)
+
+    level = Variable(per_group)
+    cut = Variable(per_group)
+    """An excitation that parted winners from losers last time. The search starts there."""
+
+    def check(self, site: Site) -> None:
+        super().check(site)
+        name, neuron, size = site.part.name, site.part.neuron, self.value("group_size", site)
+        if self.k > size:
+            raise ValidationError(f"{site.address} has {size} units, so it cannot have k={self.k}.")
+        if not isinstance(neuron, Neuron):
+            raise ValidationError(f"kWTA needs a threshold, so {name} needs a leabra.Neuron.")
+        if neuron.gbar_i == 0 or neuron.erev_i >= neuron.rate.threshold:
+            raise ValidationError(
+                f"No inhibition can hold the units of {name} at threshold. kWTA needs gbar_i above "
+                "0, and erev_i below rate.threshold."
+            )
+
+    @property
+    def averaged(self) -> bool:
+        return False
+
+    @derived
+    def g_theta(self, site: Site) -> tuple[float, float]:
+        """The slope and intercept of a rising line in ge, so that units can be ranked by ge."""
+        neuron = site.part.neuron
+        theta = neuron.rate.threshold
+        opposed = neuron.gbar_i * (theta - neuron.erev_i)
+        return (
+            neuron.gbar_e * (neuron.erev_e - theta) / opposed,
+            neuron.gbar_l * (neuron.erev_l - theta) / opposed,
+        )
+
+    @kernel("inhibit")
+    def inhibit(self, layer: View) -> None:
+        for g in range(self.groups):
+            high, low = _border(self, layer, g)
+            if self.averaged:
+                high, low = _means(self, layer, g, high)
+            high = self.g_theta[0] * high + self.g_theta[1]
+            low = self.g_theta[0] * low + self.g_theta[1] if self.k < self.group_size else 0
+            self.level[g] = level = at_least(low + self.q * (high - low), 0)
+            for i in span(g, self.group_size):
+                layer.gi_pool[i] = at_least(layer.gi_pool[i], level)
+
+
+class AverageKWTA(KWTA):
+    """As KWTA, but high is the mean g_theta of the top k and low the mean of the rest.
+
+    The number of active units then varies with the shape of the input.
+    """
+
+    q: float = param(0.6, low=0, high=1)
+
+    @property
+    def averaged(self) -> bool:
+        return True
+
+
+def _border(self: KWTA, layer: View, g: int) -> tuple[float, float]:
+    """Return the kth and (k+1)th largest ge, by bisection. A settling layer takes one pass."""
+    high, low, cut = _HUGE, -_HUGE, self.cut[g]
+    for _ in range(self.group_size + 1):  # each pass but the first rules out a unit
+        count, minus_least, most, top, minus_bottom = 0.0, -_HUGE, -_HUGE, -_HUGE, -_HUGE
+        for i in span(g, self.group_size):
+            ge = layer.ge[i]
+            count += where(ge > cut, 1, 0)
+            minus_least = peak(minus_least, where(ge > cut, -ge, -_HUGE))
+            most = peak(most, where(ge > cut, -_HUGE, ge))
+            top, minus_bottom = peak(top, ge), peak(minus_bottom, -ge)
+        if count == self.k:
+            self.cut[g] = cut
+            return -minus_least, most
+        if count > self.k:
+            high, low = min(high, top), -minus_least
+        else:
+            high, low = most, max(low, -minus_bottom)
+        if low >= high:
+            break
+        middle = (low + high) / 2
+        cut = middle if middle < high else low
+    return high, high
+
+
+def _means(self: KWTA, layer: View, g: int, kth: float) -> tuple[float, float]:
+    above = below = 0.0
+    for i in span(g, self.group_size):
+        above += at_least(layer.ge[i] - kth, 0)
+        below += at_least(kth - layer.ge[i], 0)
+    losers = max(self.group_size - self.k, 1)
+    return kth + above / np.float32(self.k), kth - below / np.float32(losers)
