@@ -1,0 +1,5 @@
+"""The interactive net view, the captures that it shows, and the report of an experiment."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

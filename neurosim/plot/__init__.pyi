@@ -1,0 +1,11 @@
+from .curves import learning_curves as learning_curves
+from .diagram import architecture as architecture
+from .grids import activations as activations
+from .grids import settling as settling
+from .intervals import estimates as estimates
+from .matrices import confusion as confusion
+from .matrices import receptive_fields as receptive_fields
+from .matrices import weights as weights
+from .rasters import raster as raster
+from .similarity import clusters as clusters
+from .similarity import components as components

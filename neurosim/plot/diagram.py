@@ -1,0 +1,158 @@
+"""The architecture: layers and signals from the inputs on, and the links between them."""
+
+import itertools
+import json
+import math
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import networkx
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
+from matplotlib.path import Path
+
+from neurosim.describe.network import Network
+from neurosim.plot.cells import sheet
+from neurosim.plot.layout import levels
+from neurosim.plot.samples import Recorded, as_dataset
+from neurosim.plot.style import BLANK, GO, INK, MUTED, NEGATIVE, axes, plain
+
+EFFECTS: dict[str, dict[str, Any]] = {
+    "excitatory": {"color": "#3b4654", "linestyle": "-", "head": "-|>", "marker": ">"},
+    "inhibitory": {
+        "color": NEGATIVE,
+        "linestyle": "-",
+        "head": "|-|,widthA=0,widthB=0.4",
+        "marker": "|",
+    },
+    "modulatory": {"color": GO, "linestyle": (0, (3, 2)), "head": "->", "marker": "4"},
+}
+RANK, BOX, SPACE, LETTER = 0.78, 0.36, 0.17, 0.078
+"""Inches."""
+
+
+def architecture(network: Network | Recorded, *, ax: Axes | None = None) -> Axes:
+    """Draw a network, or the one that a recording came from, with its inputs at the bottom."""
+    is_network = isinstance(network, Network)
+    outline = network.outline() if is_network else json.loads(as_dataset(network).attrs["network"])  # type: ignore[union-attr, arg-type]
+    notes = {layer["name"]: _shape_text(layer) for layer in outline["layers"]}
+    ranks: list[list[Hashable]] = [list(rank) for rank in levels(outline)]
+    level = {name: depth for depth, rank in enumerate(ranks) for name in rank}
+    widths = {n: 0.25 + LETTER * max(len(str(n)), 0.8 * len(notes.get(n, ""))) for n in level}
+    links = list({(k["source"], k["target"], k["effect"]): k for k in outline["links"]})
+    routes = [_route(link, level, ranks) for link in links]
+    x = _across(ranks, routes, widths)
+    width = max(x[node] + widths.get(node, 0) / 2 for node in x) + 0.3
+    height = RANK * (len(ranks) - 1) + BOX
+    y = {n: height - BOX / 2 - RANK * depth for depth, rank in enumerate(ranks) for n in rank}
+    ax = axes(ax, max(width, 3.9) + 0.2, height + 0.6)
+    for name, size in widths.items():
+        _box(ax, str(name), notes.get(name), x[name], y[name], size)
+    ports = _ports(routes, x, y, widths)
+    for index, (route, (*_, effect)) in enumerate(zip(routes, links, strict=True)):
+        look = EFFECTS.get(effect, EFFECTS["modulatory"])
+        if len(route) == 1:
+            path = _loop(x[route[0]] + widths[route[0]] / 2, y[route[0]])
+        else:
+            middle = [(x[node], y[node]) for node in route[1:-1]]
+            path = _curve([ports[index, route[0]], *middle, ports[index, route[-1]]])
+        line = {"color": look["color"], "linestyle": look["linestyle"], "lw": 1.1}
+        ax.add_patch(FancyArrowPatch(path=path, arrowstyle=look["head"], mutation_scale=9, **line))
+    sheet(ax, width, height)
+    ax.set_anchor("N")
+    used = {name: look for name, look in EFFECTS.items() if any(k[2] == name for k in links)}
+    keys = [
+        Line2D([], [], color=look["color"], ls=look["linestyle"], marker=look["marker"], lw=1.1)
+        for look in used.values()
+    ]
+    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 3}
+    ax.legend(keys, list(used), frameon=False, fontsize=9, columnspacing=1, **place)
+    return ax
+
+
+def _shape_text(layer: Mapping[str, Any]) -> str:
+    pools, (rows, columns) = math.prod(layer["shape"][:-2]), layer["shape"][-2:]
+    units = "growing" if layer["grows"] else f"{rows}×{columns}" if rows > 1 else str(columns)
+    return (
+        f"{pools} pools of {units}"
+        if pools > 1 and units != "1"
+        else str(pools)
+        if pools > 1
+        else units
+    )
+
+
+def _route(link: tuple[str, str, str], level: dict[Any, int], ranks: list[list[Any]]) -> list[Any]:
+    """Give a link a waypoint in each rank that it passes, so that it can go round the boxes."""
+    start, end = level[link[0]], level[link[1]]
+    passed = range(start, end, 1 if end > start else -1)[1:]
+    for depth in passed:
+        ranks[depth].append((link, depth))
+    return list(dict.fromkeys([link[0], *((link, depth) for depth in passed), link[1]]))
+
+
+def _across(ranks: list[list[Any]], routes: list[list[Any]], widths: dict[Any, float]) -> Any:
+    """Move each node towards the mean of its neighbours, as far as the others in its rank allow."""
+    from scipy.optimize import isotonic_regression
+
+    graph = networkx.Graph(pair for route in routes for pair in itertools.pairwise(route))
+    x = {node: float(place) for rank in ranks for place, node in enumerate(rank)}
+    graph.add_nodes_from(x)
+    for sweep in range(40):
+        for depth in range(len(ranks))[:: -1 if sweep % 2 else 1]:
+            rank, behind = ranks[depth], depth + (1 if sweep % 2 else -1)
+            # At first only the rank just placed counts, which untangles the links.
+            counted = set(ranks[behind]) if sweep < 8 and 0 <= behind < len(ranks) else x
+            wish = {n: np.mean([x[m] for m in graph[n] if m in counted] or x[n]) for n in rank}
+            rank.sort(key=wish.__getitem__)
+            room = np.array([widths[n] + 2 * SPACE if n in widths else SPACE for n in rank])
+            packed = room.cumsum() - room / 2
+            slack = isotonic_regression([wish[node] for node in rank] - packed).x
+            x |= dict(zip(rank, (packed + slack).tolist(), strict=True))
+    left = min(x[node] - widths.get(node, 0) / 2 for node in x)
+    return {node: place - left + 0.05 for node, place in x.items()}
+
+
+def _ports(routes: list[list[Any]], x: Any, y: Any, widths: dict[Any, float]) -> dict[Any, Any]:
+    """Spread the links along the top and the bottom of each box, in the order of their far ends."""
+    sides: dict[tuple[Any, float], list[tuple[float, int]]] = {}
+    for index, route in enumerate(routes):
+        for end, far in [route[:2], route[:-3:-1]] if len(route) > 1 else []:
+            sides.setdefault((end, np.sign(y[far] - y[end])), []).append((x[far], index))
+    ports = {}
+    for (node, side), ends in sides.items():
+        step = min(0.16, 0.8 * widths[node] / len(ends))
+        for place, (_, index) in enumerate(sorted(ends)):
+            offset = step * (place - (len(ends) - 1) / 2)
+            ports[index, node] = (x[node] + offset, y[node] + side * (BOX / 2 + 0.01))
+    return ports
+
+
+def _curve(points: list[tuple[float, float]]) -> Path:
+    """Pass through the points upright, and keep straight beside the boxes of a waypoint's rank."""
+    up = math.copysign(BOX / 4, points[-1][1] - points[0][1])
+    vertices, codes = [points[0]], [Path.MOVETO]
+    for index, (x, y) in enumerate(points[1:], 2):
+        (x0, y0), straight = vertices[-1], up * (0.9 if index == len(points) else 1)
+        bend = (y0 + y - straight) / 2
+        vertices += [(x0, bend), (x, bend), (x, y - straight), (x, y + up * (index < len(points)))]
+        codes += [*[Path.CURVE4] * 3, Path.LINETO]
+    return Path(vertices, codes)
+
+
+def _loop(x: float, y: float) -> Path:
+    points = [(x, y + 0.1), (x + 0.28, y + 0.2), (x + 0.28, y - 0.2), (x + 0.01, y - 0.1)]
+    return Path(points, [Path.MOVETO, *[Path.CURVE4] * 3])
+
+
+def _box(ax: Axes, name: str, note: str | None, x: float, y: float, width: float) -> None:
+    """Draw a layer as a box with its shape, and a signal as a lozenge."""
+    style = f"round,pad=0,rounding_size={0.04 if note else BOX / 2}"
+    colours = {"fc": BLANK, "ec": MUTED} if note else {"fc": "#e3f5ef", "ec": GO}
+    ax.add_patch(FancyBboxPatch((x - width / 2, y - BOX / 2), width, BOX, style, lw=0.8, **colours))
+    centred = {"ha": "center", "va": "center"}
+    weight = "bold" if note else "normal"
+    ax.text(x, y - 0.06 * bool(note), plain(name), size=8.5, weight=weight, color=INK, **centred)
+    ax.text(x, y + 0.095, note or "", size=7, color=MUTED, **centred)

@@ -1,0 +1,29 @@
+"""An experiment's result beside the published one."""
+
+import numpy as np
+import pandas
+from matplotlib.axes import Axes
+
+from neurosim.describe.parameters import checked
+from neurosim.plot.samples import pick
+from neurosim.plot.style import INK, NEGATIVE, POSITIVE, axes, plain
+
+
+def estimates(summary: pandas.DataFrame, measure: str, *, ax: Axes | None = None) -> Axes:
+    """Draw a measure's mean and 95% interval in each condition of an experiment's `summary`."""
+    checked(summary, pandas.DataFrame, "summary")
+    pick(dict.fromkeys(summary), ["measure", "mean"], "This summary has no column")
+    rows = pick(dict(list(summary.groupby("measure"))), [measure], "There is no measure")[measure]
+    conditions = rows.loc[:, :"measure"].iloc[:, :-1]
+    ax, y = axes(ax, 5.5, 1.3 + 0.35 * len(rows)), np.arange(len(rows))
+    ax.hlines(y, rows["low"], rows["high"], POSITIVE, lw=4, alpha=0.35)
+    ax.plot(rows["mean"], y, "o", color=POSITIVE, label="ours, with its 95% interval")
+    if rows["published"].notna().any():
+        ax.plot(rows["published"], y, "D", color=NEGATIVE, mfc="none", mew=1.5, label="published")
+    ax.set_yticks(y, [plain(", ".join(map(str, row))) for row in conditions.to_numpy()])
+    ax.set(ylim=(len(rows) - 0.4, -0.6), xlabel=plain(measure), ylabel=plain(", ".join(conditions)))
+    ax.tick_params(axis="y", length=0)
+    ax.margins(x=0.12)
+    place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 2, "borderaxespad": 0}
+    ax.legend(frameon=False, fontsize=9, labelcolor=INK, handletextpad=0.1, **place)
+    return ax

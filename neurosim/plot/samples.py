@@ -1,0 +1,138 @@
+"""Reads a recording in the terms of a figure: layers, tracks, trials and gate decisions."""
+
+import itertools
+import json
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import xarray
+from numpy.typing import NDArray
+
+from neurosim.describe.parameters import checked
+from neurosim.errors import UnknownNameError, ValidationError
+from neurosim.plot.layout import flow_order
+from neurosim.record.dataset import STAMP
+from neurosim.record.recording import Recording
+
+Recorded = Recording | xarray.Dataset | xarray.DataArray
+
+
+class Gates(NamedTuple):
+    """When each stripe got a Go or a NoGo, as masks of the shape (time, stripes)."""
+
+    names: list[str]
+    go: NDArray[np.bool_]
+    nogo: NDArray[np.bool_]
+    timer: str
+    """The signal that marks the moments of decision."""
+
+
+def as_dataset(recorded: Recorded) -> xarray.Dataset:
+    data = recorded.data if isinstance(recorded, Recording) else recorded
+    if isinstance(data, xarray.DataArray):
+        data = data.to_dataset(name=data.name or "value").assign_attrs(data.attrs)
+    if not isinstance(data, xarray.Dataset) or "network" not in data.attrs:
+        raise ValidationError(
+            "Expected what sim.record(...) or ns.view.capture(...) returns, with its attrs, "
+            f"but got this {type(recorded).__name__}."
+        )
+    return data
+
+
+class Samples:
+    """A recording's variables, sorted into those of layers and the rest, which are tracks."""
+
+    def __init__(self, recorded: Recorded) -> None:
+        self.data = data = as_dataset(recorded)
+        if not data.sizes.get("time") or not set(STAMP) <= set(data.coords):
+            raise ValidationError(
+                "This recording has no samples along time. Run the network after you call "
+                "sim.record(...), and select samples with a list or slice: data.isel(time=[0])."
+            )
+        self.count: int = data.sizes["time"]
+        self.outline: dict[str, Any] = json.loads(data.attrs["network"])
+        self.order = flow_order(self.outline)
+        self.by_variable: dict[str, dict[str, NDArray[Any]]] = {}
+        self.tracks: dict[str, NDArray[Any]] = {}
+        for name, array in data.data_vars.items():
+            if "time" not in array.dims:
+                continue
+            values, layer = array.transpose("time", ...).values, array.attrs.get("layer")
+            if layer:
+                variable = str(name).removeprefix(f"{layer}.")
+                shape = (1,) * (array.ndim % 2 == 0) + values.shape[1:] or (1, 1)
+                self.by_variable.setdefault(variable, {})[layer] = values.reshape(
+                    self.count, *shape
+                )
+            else:
+                self.tracks[str(name)] = values.reshape(self.count, -1)
+        self.cycle, self.phase = data["cycle"].values, data["phase"].values
+        new_trial = (np.diff(data["trial"].values) != 0) | (np.diff(self.cycle) <= 0)
+        self.trial_edges = np.r_[0, np.flatnonzero(new_trial) + 1, self.count]
+        self.trial_count = len(self.trial_edges) - 1
+        self.trial_labels: list[str] = data["label"].values[self.trial_edges[:-1]].tolist()
+        self.phase_ends = np.r_[new_trial | (self.phase[1:] != self.phase[:-1]), True]
+
+    def variable(self, name: str | None) -> str:
+        """Return the variable asked for, or else "act", or else the first one recorded."""
+        if not self.by_variable:
+            raise ValidationError("This recording has no layer's variable. Record '*.act'.")
+        if name is None:
+            return "act" if "act" in self.by_variable else next(iter(self.by_variable))
+        return pick(self.by_variable, [name], "This recording has no layer variable").popitem()[0]
+
+    def layers(self, variable: str, names: Sequence[str] | None = None) -> dict[str, NDArray[Any]]:
+        """Return the samples of the named layers, or of all in the order of the flow."""
+        recorded = self.by_variable[variable]
+        names = sorted(recorded, key=self.order.index) if names is None else names
+        return pick(recorded, names, f"This recording of {variable!r} has no layer")
+
+    def trial(self, position: int) -> slice:
+        """Return the samples of a trial, given its position in the recording."""
+        count = self.trial_count
+        position = checked(position, int, "trial", low=-count, high=count - 1) % count
+        return slice(*self.trial_edges[position : position + 2].tolist())
+
+    def trial_title(self, position: int) -> str:
+        label = self.trial_labels[position]
+        return f"Trial {position % self.trial_count + 1} of {self.trial_count}" + (
+            label and f": {label}"
+        )
+
+    def gates(self) -> dict[str, Gates]:
+        """Find the gates: signals that a layer sends with a value for each of its units.
+
+        The same layer must go on to send a pulse, which marks each decision. A gate is then
+        above 0 for Go, and 0 for NoGo.
+        """
+        sizes = {signal["name"]: signal["size"] for signal in self.outline["signals"]}
+        found = {}
+        for layer in self.outline["layers"]:
+            links = (link for link in self.outline["links"] if link["source"] == layer["name"])
+            sent = [link["target"] for link in links if link["target"] in sizes]
+            for signal, timer in itertools.pairwise(sent):
+                pulse, stripes = self.tracks.get(timer, np.zeros((1, 1))), math.prod(layer["shape"])
+                fits = (sizes[signal], sizes[timer]) == (stripes, 1)
+                if fits and signal in self.tracks and np.isin(pulse, (0, 1)).all():
+                    # Where the pulses fell between samples, show the gates as each phase ended.
+                    decided = pulse > 0 if pulse.any() else self.phase_ends[:, None]
+                    opened = self.tracks[signal] > 0
+                    names = layer["labels"] or [f"stripe {n + 1}" for n in range(stripes)]
+                    found[signal] = Gates(names, decided & opened, decided & ~opened, timer)
+        return found
+
+
+def unit_labels(outline: Mapping[str, Any], layer: str, size: int) -> list[str]:
+    """Return a layer's labels, or none if they no longer fit because it grew or was cut."""
+    labels = next(each["labels"] for each in outline["layers"] if each["name"] == layer)
+    return labels if len(labels) == size else []
+
+
+def pick(known: Mapping[str, Any], names: Sequence[str], missing: str) -> dict[str, Any]:
+    names = [names] if isinstance(names, str) else names
+    for name in names:
+        if name not in known:
+            raise UnknownNameError(missing, name, known)
+    return {name: known[name] for name in names}

@@ -1,0 +1,118 @@
+"""How alike a layer's patterns are from trial to trial."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from neurosim.errors import ValidationError
+from neurosim.plot.samples import Recorded, Samples, pick
+from neurosim.plot.style import INK, POSITIVE, SERIES, axes, plain
+
+MOST_LEAVES, MOST_NAMED = 200, 60
+
+
+def clusters(
+    data: Recorded,
+    layer: str | None = None,
+    *,
+    variable: str | None = None,
+    phase: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a tree of a layer's patterns, joined by their average Euclidean distance.
+
+    Trials with the same label are averaged into one leaf.
+
+    Args:
+        data: A recording.
+        layer: May be left out if only one was recorded.
+        variable: By default "act", or else the first one recorded.
+        phase: Take each trial's pattern at the end of this phase, not at the end of the trial.
+        ax: Where to draw. By default, a new figure.
+    """
+    from scipy.cluster import hierarchy
+
+    patterns, labels, title = _patterns(data, layer, variable, phase)
+    labels = [label or f"trial {number + 1}" for number, label in enumerate(labels)]
+    names, group = np.unique(labels, return_inverse=True)
+    if not 2 <= len(names) <= MOST_LEAVES:
+        raise ValidationError(
+            f"A tree needs 2 to {MOST_LEAVES} differently labelled trials, not {len(names):,}."
+        )
+    means = np.array([patterns[group == index].mean(axis=0) for index in range(len(names))])
+    ax = axes(ax, 5.5, 1.1 + 0.17 * len(names))
+    hierarchy.dendrogram(
+        hierarchy.linkage(means, "average"),
+        labels=list(map(plain, names)),
+        orientation="right",
+        leaf_font_size=9,
+        link_color_func=lambda _: POSITIVE,
+        ax=ax,
+    )
+    ax.set_xlabel("Euclidean distance")
+    ax.set_title(title, loc="left", size=11)
+    return ax
+
+
+def components(
+    data: Recorded,
+    layer: str | None = None,
+    *,
+    variable: str | None = None,
+    phase: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw each trial's pattern on the first two principal components. See `clusters`."""
+    from sklearn.decomposition import PCA
+
+    patterns, labels, title = _patterns(data, layer, variable, phase)
+    if min(patterns.shape) < 2 or not np.ptp(patterns, axis=0).any():
+        raise ValidationError(
+            "Components need two units or more, and trials whose patterns differ."
+        )
+    analysis = PCA(2, random_state=0)
+    points, ax = analysis.fit_transform(patterns), axes(ax, 5.5, 4.8)
+    names = list(dict.fromkeys(labels))
+    for index, name in enumerate(names if len(names) <= MOST_NAMED else [None]):
+        own = points[[name in (label, None) for label in labels]]
+        ax.scatter(
+            *own.T,
+            s=22,
+            color=SERIES[index % len(SERIES) if len(names) < len(labels) else 0],
+            lw=0,
+            alpha=0.8,
+        )
+        beside = {"xytext": (4, 4), "textcoords": "offset points"}
+        ax.annotate(plain(name or ""), own.mean(axis=0), size=8, color=INK, **beside)
+    shares = analysis.explained_variance_ratio_
+    ax.set(
+        xlabel=f"first component ({shares[0]:.0%} of the variance)",
+        ylabel=f"second component ({shares[1]:.0%})",
+    )
+    ax.margins(0.1)
+    ax.set_aspect("equal", adjustable="datalim")
+    ax.set_title(title, loc="left", size=11)
+    return ax
+
+
+def _patterns(
+    data: Recorded, layer: str | None, variable: str | None, phase: str | None
+) -> tuple[NDArray[Any], list[str], str]:
+    samples = Samples(data)
+    variable = samples.variable(variable)
+    layers = samples.layers(variable, None if layer is None else [layer])
+    if len(layers) > 1:
+        raise ValidationError(f"Name one of the recorded layers: {', '.join(layers)}.")
+    name, values = layers.popitem()
+    times = samples.trial_edges[1:] - 1
+    if phase is not None:
+        pick(dict.fromkeys(samples.phase.tolist()), [phase], "This recording has no phase")
+        times = np.flatnonzero(samples.phase_ends & (samples.phase == phase))
+    patterns = values[times].reshape(len(times), -1).astype(float)
+    patterns[np.isnan(patterns)] = 0  # a unit that had not yet grown was silent
+    if not np.isfinite(patterns).all():
+        raise ValidationError(f"{name}.{variable} has infinite values, so distances do not exist.")
+    title = f"{name}.{variable} at the end of {phase or 'each trial'}"
+    return patterns, samples.data["label"].values[times].tolist(), plain(title)

@@ -1,0 +1,40 @@
+"""How weights travel in a Dataset: as a list of synapses, which is small for a sparse network."""
+
+from typing import Any, NamedTuple
+
+import xarray
+from numpy.typing import NDArray
+
+from neurosim.run.simulator import Simulator
+
+AXIS = ":synapse"
+
+
+class Synapses(NamedTuple):
+    weight: NDArray[Any]
+    sender: NDArray[Any]
+    receiver: NDArray[Any]
+
+
+def synapses_of(sim: Simulator, projection: str) -> Synapses:
+    ends = sim.synapses(projection)
+    return Synapses(sim[f"{projection}.wt"], *ends)
+
+
+def with_weights(data: xarray.Dataset, sim: Simulator) -> xarray.Dataset:
+    """Add "P:weight", "P:sender" and "P:receiver" for each projection P that has weights."""
+    names = [each.name for each in sim.network.projections if each.weights is not None]
+    return data.assign(
+        {
+            f"{name}:{field}": (name + AXIS, values)
+            for name in names
+            for field, values in synapses_of(sim, name)._asdict().items()
+        }
+    )
+
+
+def synapses_in(data: xarray.Dataset) -> dict[str, Synapses]:
+    names = [str(axis).removesuffix(AXIS) for axis in data.dims if str(axis).endswith(AXIS)]
+    return {
+        n: Synapses(*(data[f"{n}:{field}"].values for field in Synapses._fields)) for n in names
+    }

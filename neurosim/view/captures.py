@@ -1,0 +1,103 @@
+"""A capture: a recording of a few trials, together with the weights that ran them."""
+
+import copy
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+import xarray
+
+from neurosim.describe.parameters import checked
+from neurosim.describe.trials import Task, Trials, as_trials
+from neurosim.errors import UnknownNameError
+from neurosim.plot.synapses import with_weights
+from neurosim.record.dataset import STAMPS, to_dataset
+from neurosim.run.simulator import Simulator
+
+Every = Literal["cycle", "phase", "trial"]
+USUAL_VARIABLES = ("act", "ge", "vm")
+
+
+def capture(
+    sim: Simulator,
+    trials: Task | None = None,
+    *,
+    variables: Sequence[str] | None = None,
+    every: Every = "cycle",
+) -> xarray.Dataset:
+    """Record layers and signals through some trials, and add the weights.
+
+    The trials run on a copy of the simulator, without learning, so `sim` stays as it is.
+
+    Args:
+        sim: The simulator to look into.
+        trials: A short task. Without one, the capture has one sample: the state as it stands.
+        variables: Names such as "act", for every layer that has them, or addresses. By default
+            "act", "ge" and "vm", or the first variable of a layer that has none of those.
+        every: When to take a sample.
+    """
+    addresses = _addresses(checked(sim, Simulator, "sim"), variables)
+    if trials is None:
+        return with_weights(_present_state(sim, addresses), sim)
+    twin = copy.deepcopy(sim)
+    with twin.record(*addresses, every=every) as recording:
+        twin.run(_drawn(trials, sim.seed), learn=False)
+    return with_weights(recording.data, twin)
+
+
+def before_and_after(
+    sim: Simulator,
+    trials: Task,
+    *,
+    before: Simulator | None = None,
+    variables: Sequence[str] | None = None,
+    every: Every = "cycle",
+) -> dict[str, xarray.Dataset]:
+    """Capture the same trials "before training" and "after training", as `capture` does.
+
+    `before` is by default `sim` built anew: the same network, seed and lesions. If you set or
+    loaded weights before training, pass a `copy.deepcopy(sim)` from that moment.
+    """
+    trials = _drawn(trials, checked(sim, Simulator, "sim").seed)
+    if before is None:
+        before = Simulator.__new__(Simulator)
+        before.__setstate__(sim.__getstate__() | {"arrays": {}})
+    return {
+        name: capture(each, trials, variables=variables, every=every)
+        for name, each in {"before training": before, "after training": sim}.items()
+    }
+
+
+def _drawn(task: Task, seed: int) -> Trials:
+    return as_trials(task(np.random.default_rng(seed)) if callable(task) else task)
+
+
+def _addresses(sim: Simulator, wanted: Sequence[str] | None) -> list[str]:
+    wanted = [wanted] if isinstance(wanted, str) else wanted
+    everything, addresses, known = sim.variables, [], {}
+    for layer in sim.network.layers:
+        own = {a.partition(".")[2]: a for a in everything if a.startswith(f"{layer.name}.")}
+        own = {name: a for name, a in own.items() if sim[a].shape == sim.shape(layer)}
+        chosen = [own[name] for name in wanted or USUAL_VARIABLES if name in own]
+        addresses += chosen if chosen or wanted else list(own.values())[:1]
+        known |= own
+    for name in wanted or ():
+        if name not in known and "." not in name and name not in sim.network:
+            raise UnknownNameError("No layer has the variable", name, known)
+    addresses += [name for name in wanted or () if "." in name]
+    return addresses + [signal.name for signal in sim.network.signals]
+
+
+def _present_state(sim: Simulator, addresses: list[str]) -> xarray.Dataset:
+    outline = sim.network.outline()
+    shapes = {layer["name"]: sim.shape(layer["name"]) for layer in outline["layers"]}
+    for layer in outline["layers"]:
+        layer["shape"] = list(shapes[layer["name"]])
+    arrays = {address: sim[address][None] for address in addresses}
+    owners = {address: address.partition(".")[0] for address in addresses}
+    layers = {a: owner for a, owner in owners.items() if arrays[a].shape[1:] == shapes.get(owner)}
+    ends = np.cumsum([phase["cycles"] for phase in outline["phases"]])
+    cycle = max(sim.cycle - 1, 0)
+    stamps = [[sim.epoch, sim.trial, np.searchsorted(ends, cycle, "right"), cycle, 0]]
+    header = {"network": outline, "every": "trial", "labels": ["as it stands"], "layers": layers}
+    return to_dataset(header, arrays | {STAMPS: np.array(stamps)})
