@@ -1,0 +1,325 @@
+"""Builds the Brian2 objects that stand for a Leabra network."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import brian2
+import numpy as np
+import pandas
+from brian2 import ms
+from brian2.codegen.runtime.numpy_rt import NumpyCodeObject
+
+from neurosim import SimulationError, Simulator, Site, ValidationError, leabra
+from neurosim.build import wiring
+from neurosim.build.memory import require_memory
+from neurosim.describe.parameters import checked
+from neurosim.describe.trials import Task, as_trials
+from neurosim.spiking import cells
+from neurosim.spiking.layout import Layout
+from neurosim.spiking.rate_run import Drive, RateRun
+from neurosim.spiking.replay import Replay
+from neurosim.spiking.roles import translated
+
+SIDE_BY_SIDE_SYNAPSES = 500_000
+"""Past this, a step's arithmetic outweighs its overhead, and more copies only take memory."""
+BYTES_PER_SYNAPSE = 100
+
+
+def export(
+    sim: Simulator,
+    task: Task,
+    *,
+    traces: Sequence[str] = (),
+    replayed: Sequence[str] = (),
+    copies: int | None = None,
+    cycle_ms: int = 10,
+) -> SpikingNetwork:
+    """Return a Brian2 network with a simulator's weights, set up to replay some trials.
+
+    The simulator is left as it is.
+
+    Args:
+        sim: A simulator of a Leabra network, usually trained.
+        task: The trials, as for `Simulator.test`. They run in order, from rest.
+        traces: The layers whose membrane potentials to record.
+        replayed: Layers that are to fire at the rates of the rate run, instead of being simulated.
+        copies: How many trials to run side by side. By default, as many as is quickest if
+            trials are independent, and otherwise 1.
+        cycle_ms: How long a cycle lasts. Longer cycles average over more spikes.
+    """
+    checked(sim, Simulator, "sim")
+    checked(copies, int | None, "copies", low=1)
+    checked(cycle_ms, int, "cycle_ms", low=1)
+    trials = as_trials(task(wiring.generator(sim.seed, "spikes")) if callable(task) else task)
+    if not trials.count:
+        raise ValidationError("There are no trials to replay.")
+    run = RateRun(sim, trials, _names(replayed, "replayed"))
+    return SpikingNetwork(run, _layout(run, copies), cycle_ms, _names(traces, "traces"))
+
+
+def _names(names: Sequence[str], label: str) -> tuple[str, ...]:
+    return checked([names] if isinstance(names, str) else names, tuple[str, ...], label)
+
+
+def _layout(run: RateRun, copies: int | None) -> Layout:
+    count, lingering = run.trials.count, run.lingering()
+    synapses = sum(map(run.network.synapse_count, run.roles.projections))
+    if copies is None:
+        most = 1 if lingering else max(1, SIDE_BY_SIDE_SYNAPSES // max(synapses, 1))
+        copies = math.ceil(count / math.ceil(count / most))
+    if copies > 1 and lingering:
+        raise ValidationError(
+            f"These trials cannot run side by side, since each leaves activity or adaptation "
+            f"behind in {', '.join(lingering)}. Leave out `copies`."
+        )
+    copies = min(copies, count)
+    require_memory(
+        copies * synapses * BYTES_PER_SYNAPSE,
+        f"A Brian2 network of {copies * synapses:,} synapses",
+        "Use fewer `copies`, or a smaller network.",
+    )
+    return Layout(run.layers, count, copies)
+
+
+class SpikingNetwork:
+    """A Leabra network as Brian2 objects. `export` makes one.
+
+    Attributes:
+        network: The `brian2.Network` that holds all the others.
+        neurons: One `NeuronGroup`, with a neuron for each unit of each copy.
+        layers: Its subgroups, by name.
+        pools: A `NeuronGroup` that computes FFFB inhibition from the neurons of each pool.
+        synapses: The `Synapses`, under "excitatory" and "inhibitory". `wt` is the learned weight.
+        projections: For each projection, by name, its `Synapses` and its slice of them.
+        stimulus: The operation that feeds in the patterns and all that is replayed.
+        spikes: A `SpikeMonitor` of all the neurons.
+        traces: A `StateMonitor` of `v` for each layer that was asked for.
+        duration: How long the trials take.
+    """
+
+    def __init__(self, run: RateRun, layout: Layout, cycle_ms: int, traces: Sequence[str]) -> None:
+        self._run, self._layout, self._cycle_ms = run, layout, cycle_ms
+        self._trial = run.cycles * cycle_ms * ms
+        self.duration = layout.rounds * self._trial
+        self._require_memory(traces)
+        # The numpy target is named for each object, which leaves Brian2's preferences alone.
+        self._options = {
+            "clock": brian2.Clock(cells.STEP_MS * ms),
+            "codeobj_class": NumpyCodeObject,
+        }
+        self.network = brian2.Network()
+        self.neurons = self._add_neurons()
+        self.layers = {name: self.neurons[layout.span(name)] for name in layout.sizes}
+        self.pools = self._add_pools()
+        self.projections: dict[str, tuple[brian2.Synapses, slice]] = {}
+        self.synapses = {
+            effect: self._add_synapses(projections, target)
+            for effect, target in [("excitatory", "ge_raw"), ("inhibitory", "gi_raw")]
+            if (projections := self._projections(effect))
+        }
+        self.stimulus = self._add_stimulus()
+        self.spikes = brian2.SpikeMonitor(self.neurons, codeobj_class=NumpyCodeObject)
+        self.traces = {
+            name: brian2.StateMonitor(self.layers[name], "v", record=True, **self._options)
+            for name in traces
+        }
+        self.network.add(self.spikes, self.traces)
+
+    @property
+    def parts(self) -> pandas.DataFrame:
+        """For each layer and signal, its `role` and what it takes `from_rate_run`."""
+        run, rows = self._run, {}
+        for layer in run.network.layers:
+            if not run.roles.is_simulated(layer):
+                how = "as regular spike trains" if layer in run.layers else "with no spikes"
+                rows[layer.name] = "replayed", f"all its activity, {how}"
+            elif not run.is_ever_free(layer):
+                rows[layer.name] = "clamped", "all its activity, as regular spike trains"
+            else:
+                rows[layer.name] = "simulated", "; ".join(self._borrowed(layer)) or "nothing"
+        rows |= {signal.name: ("replayed", "its value") for signal in run.network.signals}
+        return pandas.DataFrame.from_dict(rows, "index", columns=["role", "from_rate_run"])
+
+    def run(self) -> Replay:
+        """Simulate what is left of the trials, and return their spikes."""
+        if self._steps_left() > 0:
+            self.network.run(self._steps_left() * cells.STEP_MS * ms, namespace={})
+        if self._steps_left() > 0:  # Brian2 answers Ctrl-C by returning early
+            raise SimulationError(
+                f"Brian2 stopped after {self.network.t} of {self.duration}. Call run() to go on."
+            )
+        return Replay(self._run, self._layout, self._cycle_ms, self.spikes, self.traces)
+
+    def __repr__(self) -> str:
+        layout, synapses = self._layout, sum(map(len, self.synapses.values()))
+        lines = [
+            f"Spiking {self._run.network.name!r}: {layout.size:,} neurons, {synapses:,} synapses; "
+            f"{layout.trials} trials, {layout.copies} at a time",
+            *(
+                f"  {name}: {role}; from the rate run: {borrowed}"
+                for name, role, borrowed in self.parts.itertuples()
+            ),
+        ]
+        return "\n".join(lines)
+
+    def _steps_left(self) -> int:
+        return round(float((self.duration - self.network.t) / ms) / cells.STEP_MS)
+
+    def _borrowed(self, layer: Any) -> list[str]:
+        drives, clamp = self._run.roles.drives[layer.name], translated(layer, "clamp")
+        borrowed = [f"{effect} by {source}" for source, effect in drives.items()]
+        if clamp and not clamp.hard:
+            borrowed.append("excitation by its pattern")
+        if translated(layer, "noise"):
+            borrowed.append("its noise")
+        if not np.isnan(self._run.drives[layer.name].imposed).all():
+            borrowed.append("activity while clamped or lesioned")
+        return borrowed
+
+    def _require_memory(self, traces: Sequence[str]) -> None:
+        layout = self._layout
+        cycles = layout.rounds * self._run.cycles
+        traced = sum(layout.neurons(name).size for name in traces)
+        require_memory(
+            8 * cycles * (len(Drive._fields) * layout.size + 3 * self._cycle_ms * traced),
+            f"A replay of {layout.trials:,} trials",
+            "Replay fewer trials, or record fewer `traces`.",
+            share=0.5,
+        )
+
+    def _group(
+        self, model: Any, code: str, blocks: list[tuple[int, dict[str, Any]]], **settings: Any
+    ) -> brian2.NeuronGroup:
+        """Make a group from blocks of (size, parameters), keeping the parameters that it uses."""
+        sizes = [size for size, _ in blocks]
+        used = model.identifiers | brian2.utils.stringtools.get_identifiers(code)
+        units = {
+            name: brian2.get_unit(brian2.get_dimensions(value))
+            for name, value in blocks[0][1].items()
+            if name in used
+        }
+        declared = (f"{name} : {unit!r} (constant)" for name, unit in units.items())
+        group = brian2.NeuronGroup(
+            sum(sizes),
+            model + brian2.Equations("\n".join(declared)),
+            method="exponential_euler",
+            namespace=dict(cells.CONSTANTS),
+            **settings | self._options,
+        )
+        for name in units:
+            values = np.repeat([float(parameters[name]) for _, parameters in blocks], sizes)
+            group.variables[name].set_value(values)
+        self.network.add(group)
+        return group
+
+    def _add_neurons(self) -> brian2.NeuronGroup:
+        run, layout = self._run, self._layout
+        model, start = cells.neuron_model(run.layers, bool(self._projections("inhibitory")))
+        neurons = self._group(
+            model + brian2.Equations("phase_init : 1 (constant)"),
+            f"{start}\n{cells.RESET}",
+            [
+                (layout.copies * layer.size, cells.neuron_parameters(layer, self._cycle_ms))
+                for layer in run.layers
+            ],
+            threshold=cells.THRESHOLD,
+            reset=cells.RESET,
+            refractory=cells.REFRACTORY,
+        )
+        neurons.run_regularly(start, dt=self._trial, when="before_start")
+        for name in ("v", "ge", "act"):
+            setattr(neurons, name, getattr(neurons, f"{name}_init")[:])
+        neurons.free = neurons.ge_gain = 1
+        # Imposed spike trains start out of step, as evenly as the golden ratio spreads them.
+        units = [
+            np.tile(np.arange(layer.size), layout.copies) + n for n, layer in enumerate(run.layers)
+        ]
+        neurons.phase_init = np.concatenate(units) * (math.sqrt(5) - 1) / 2 % 1
+        return neurons
+
+    def _add_pools(self) -> brian2.NeuronGroup:
+        layout = self._layout
+        # Pool 0 inhibits nothing. It serves the neurons that have no pool.
+        blocks = [(1, cells.pool_parameters(leabra.FFFB(gi=0), 1, 1, self._cycle_ms))]
+        pool_of = {slot: np.zeros(layout.size, int) for slot in ("inhibition", "pool_inhibition")}
+        for layer in self._run.roles.simulated:
+            for slot, pools in pool_of.items():
+                if fffb := translated(layer, slot):
+                    size = fffb.value("group_size", Site(self._run.network, layer, slot))
+                    own = np.arange(layout.copies * layer.size) // size
+                    pools[layout.span(layer.name)] = sum(count for count, _ in blocks) + own
+                    values = cells.pool_parameters(fffb, size, layer.neuron.decay, self._cycle_ms)
+                    blocks.append((own[-1] + 1, values))
+        peaks = any(values["max_vs_avg"] for _, values in blocks)
+        peak, its_sums = cells.PEAK if peaks else ("0", "")
+        start = "fbi *= (1 - decay)"
+        group = self._group(
+            brian2.Equations(cells.POOL.format(peak=peak) + its_sums), f"{start}; share", blocks
+        )
+        group.run_regularly(start, dt=self._trial, when="before_start")
+        self.neurons.gi_layer = brian2.linked_var(group, "level", index=pool_of["inhibition"])
+        self.neurons.gi_pool = brian2.linked_var(group, "level", index=pool_of["pool_inhibition"])
+        pools = np.array(list(pool_of.values()))
+        if pools.any():
+            model = cells.POOLING + cells.PEAK_POOLING * peaks
+            pooling = brian2.Synapses(self.neurons, group, model, namespace={}, **self._options)
+            pooling.connect(i=pools.nonzero()[1], j=pools[pools > 0])
+            self.network.add(pooling)
+        return group
+
+    def _projections(self, effect: str) -> list[Any]:
+        return [
+            projection
+            for projection in self._run.roles.projections
+            if isinstance(projection.transmission, leabra.Inhibitory) == (effect == "inhibitory")
+            and self._run.network.synapse_count(projection)
+        ]
+
+    def _add_synapses(self, projections: list[Any], target: str) -> brian2.Synapses:
+        sim, layout = self._run.sim, self._layout
+        synapses = brian2.Synapses(
+            self.neurons,
+            self.neurons,
+            "wt : 1\nscale : 1 (constant)",
+            on_pre=f"{target}_post += scale*wt*jump_post",
+            namespace={},
+            **self._options,
+        )
+        columns, first = [], 0
+        for each in projections:
+            senders, receivers = sim.synapses(each.name)
+            gain = each.transmission.value("gain", Site(self._run.network, each, "transmission"))
+            count = layout.copies * len(senders)
+            columns.append(
+                (
+                    layout.neurons(each.sender.name)[:, senders].ravel(),
+                    layout.neurons(each.receiver.name)[:, receivers].ravel(),
+                    np.tile(sim[f"{each.name}.wt"], layout.copies),
+                    np.full(count, gain * sim[f"{each.name}.gscale"]),
+                )
+            )
+            self.projections[each.name] = synapses, slice(first, first + count)
+            first += count
+        i, j, weights, scales = map(np.concatenate, zip(*columns, strict=True))
+        synapses.connect(i=i, j=j)
+        synapses.wt, synapses.scale = weights, scales
+        self.network.add(synapses)
+        return synapses
+
+    def _add_stimulus(self) -> Any:
+        run, cycle = self._run, self._cycle_ms * ms
+        code = []
+        for name in Drive._fields:
+            values = [getattr(run.drives[layer.name], name) for layer in run.layers]
+            if all(np.all(each == Drive._field_defaults.get(name, np.nan)) for each in values):
+                continue
+            shapes = [(run.trials.count, run.cycles, layer.size) for layer in run.layers]
+            blocks = map(self._layout.by_time, map(np.broadcast_to, values, shapes))
+            table = np.nan_to_num(np.hstack(list(blocks), dtype=float), copy=False, nan=-1)
+            self.neurons.namespace[f"{name}_table"] = brian2.TimedArray(table, dt=cycle)
+            code.append(f"{name} = {name}_table(t, i)")
+        code += ["free = int(imposed < 0)", "imposed = clip(imposed, 0, inf)"]
+        return self.neurons.run_regularly("\n".join(code), dt=cycle)

@@ -1,0 +1,133 @@
+"""Decides, from their mechanisms, which layers spike and what they take from the rate run."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from neurosim import Layer, Projection, Site, UnknownNameError, ValidationError, leabra
+from neurosim.build.binding import bind
+from neurosim.build.catalogue import Entry
+from neurosim.build.state import State
+from neurosim.leabra.clamping import Clamp
+from neurosim.run.interventions import Interventions
+from neurosim.spiking.writes import written
+
+TRANSLATED: dict[str, Any] = {
+    "neuron": leabra.Neuron,
+    "inhibition": leabra.FFFB,
+    "pool_inhibition": leabra.FFFB,
+    "self_inhibition": leabra.SelfInhibition,
+    "adaptation": leabra.KNa,
+    "noise": leabra.Noise,
+    "clamp": Clamp,
+    "axons": leabra.Axons,
+    "transmission": leabra.Excitatory,
+}
+"""For each slot, the mechanism that has a spiking counterpart."""
+
+DRIVES = {"ge_bias": "excitation", "ge_gain": "excitation", "gi_extra": "inhibition"}
+"""The variables through which any other mechanism may act on a spiking layer."""
+_RECORDS = {"act_m", "act_p", "act_q0", "act_lrn"}
+
+
+def translated(part: Any, slot: str) -> Any:
+    """Return the mechanism in a slot, if it has a spiking counterpart."""
+    mechanism = part.mechanisms().get(slot)
+    return mechanism if isinstance(mechanism, TRANSLATED.get(slot, ())) else None
+
+
+@dataclass
+class Roles:
+    simulated: list[Any]
+    """The layers that have membranes and synapses."""
+    projections: list[Any]
+    """The projections into them."""
+    drives: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each of them, what else acts on it: the source, and "excitation" or "inhibition"."""
+
+    def is_simulated(self, layer: Layer) -> bool:
+        return layer.name in self.drives
+
+    def has_neurons(self, layer: Layer) -> bool:
+        """A replayed layer needs spike trains only if a simulated one listens to it."""
+        return self.is_simulated(layer) or any(p.sender is layer for p in self.projections)
+
+
+def assign(state: State, interventions: Interventions, replayed: Collection[str]) -> Roles:
+    network = state.network
+    names = [layer.name for layer in network.layers]
+    for name in set(replayed) - set(names):
+        raise UnknownNameError(f"Network {network.name!r} has no layer", name, names)
+    wanted = [layer for layer in network.layers if layer.name not in replayed]
+    simulated = [layer for layer in wanted if translated(layer, "neuron")]
+    if not simulated:
+        raise ValidationError(
+            f"Nothing in {network.name!r} could spike: that takes a layer of leabra.Neuron which "
+            "is not replayed."
+        )
+    for phase in network.schedule:
+        if phase.until:
+            raise ValidationError(
+                f"Spiking trials need a fixed length, but the phase {phase.name!r} ends on the "
+                f"signal {phase.until.name!r}."
+            )
+    for layer in wanted:
+        competes = {"inhibition", "pool_inhibition"} & layer.mechanisms().keys()
+        if competes and layer not in simulated:
+            raise _refusal(layer, f"its neuron, {type(layer.neuron).__name__}, is no leabra.Neuron")
+    projections = [
+        projection
+        for projection in network.projections
+        if projection.receiver in simulated
+        and projection.name not in interventions.cut
+        and translated(projection, "transmission")
+    ]
+    for projection in projections:
+        if _target(Site(network, projection, "transmission")) not in ("ge_in", "gi_in"):
+            raise _refusal(projection.receiver, f"{projection.name} drives no conductance of it")
+    roles = Roles(simulated, projections, {layer.name: {} for layer in simulated})
+
+    for kernel in filter(interventions.allows, bind(state)):
+        part, slot = kernel.site.part, kernel.site.slot
+        built_in = kernel.step.function.__module__.startswith(leabra.__name__)
+        if kernel.stage != "learn" and not (built_in and translated(part, slot)):
+            source = f"{type(part.mechanisms()[slot]).__name__} at {kernel.site.address}"
+            for entry in written(kernel, state):
+                _admit(roles, entry, source)
+    for entry in map(state.catalogue.find, interventions.held):
+        if entry.name not in ("act", "wt"):  # held activity is imposed, and weights stay anyway
+            _admit(roles, entry, "sim.clamp")
+    return roles
+
+
+def _target(site: Site) -> str:
+    return site.part.transmission.value("target", site).variable
+
+
+def _admit(roles: Roles, entry: Entry, source: str) -> None:
+    """Note that something outside the spiking model sets a variable, or refuse that."""
+    layer: Any = entry.part.receiver if isinstance(entry.part, Projection) else entry.part
+    if not roles.is_simulated(layer) or not _is_modelled(entry):
+        return
+    if entry.name not in DRIVES:
+        raise _refusal(layer, f"{source} changes {entry.part.name}.{entry.name}")
+    roles.drives[layer.name][source] = DRIVES[entry.name]
+
+
+def _is_modelled(entry: Entry) -> bool:
+    """Whether the spiking model works out for itself what this variable stands for."""
+    if entry.mechanism is None:
+        return entry.name == "wt"
+    slot = entry.address.split(".")[1]
+    if slot in ("clamp", "noise") or not translated(entry.part, slot):
+        return False
+    kind = leabra.Inhibitory if slot == "transmission" else TRANSLATED[slot]
+    return entry.name in kind.variables().keys() - _RECORDS
+
+
+def _refusal(layer: Layer, reason: str) -> ValidationError:
+    return ValidationError(
+        f"{layer.name} cannot be exported as spiking neurons, because {reason}, and that has no "
+        f"spiking counterpart. Remove it, or pass replayed=[{layer.name!r}] to have the layer "
+        "fire at the rates of the rate run."
+    )
