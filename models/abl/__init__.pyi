@@ -1,0 +1,15 @@
+from . import plot as plot
+from .classifier import ABLClassifier as ABLClassifier
+from .learning import FeatureLearning as FeatureLearning
+from .learning import OutputLearning as OutputLearning
+from .maps import FeatureMaps as FeatureMaps
+from .network import Learning as Learning
+from .network import abl_network as abl_network
+from .nodes import BasisNodes as BasisNodes
+from .nodes import CategoryNodes as CategoryNodes
+from .nodes import OutputNodes as OutputNodes
+from .transmission import Conjunction as Conjunction
+from .transmission import Expectation as Expectation
+from .transmission import Match as Match
+from .transmission import Prediction as Prediction
+from .vigilance import Search as Search

@@ -1,0 +1,118 @@
+"""One or more ABL networks that learn the same samples, each along its own axes, and vote."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from neurosim import Simulator, Trials
+from neurosim.models.abl.encoding import Axes, Encoding, Floats
+from neurosim.models.abl.maps import FeatureMaps
+from neurosim.models.abl.network import Learning, abl_network
+from neurosim.models.abl.organising import Labels, Maps, organise
+from neurosim.models.abl.recipes import Recipe
+
+if TYPE_CHECKING:
+    import pandas
+
+BATCH_VALUES = 2**18
+"""Samples are encoded a few at a time, so that memory does not grow with their number."""
+
+
+@dataclass
+class Committee:
+    """A class is known here by the number of its output node."""
+
+    encoding: Encoding
+    axes: list[Axes]
+    simulators: list[Simulator]
+
+    def __post_init__(self) -> None:
+        self._in_use = threading.Lock()  # a simulator runs one trial at a time
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Committee, (self.encoding, self.axes, self.simulators)
+
+    @classmethod
+    def organised(
+        cls,
+        features: Floats,
+        labels: Labels,
+        class_names: Sequence[str],
+        recipe: Recipe,
+        periods: Mapping[int, float],
+        pairs: Sequence[int],
+        rng: np.random.Generator,
+    ) -> Committee:
+        """Return untrained networks whose maps suit these samples."""
+        encoding, all_maps = organise(features, labels, recipe, periods, pairs, rng)
+        simulators = [
+            _simulator(maps, class_names, recipe.learning, int(rng.integers(2**32)))
+            for maps in all_maps
+        ]
+        return cls(encoding, [maps.axes for maps in all_maps], simulators)
+
+    @property
+    def class_count(self) -> int:
+        return self.simulators[0].shape("Output")[-1]
+
+    def add_classes(self, count: int) -> None:
+        for simulator in self.simulators if count else ():
+            simulator.network["Output"].labels = ()  # a description's labels cannot grow
+            simulator.grow("Output", count)
+
+    def trials(self, features: Floats, labels: Labels | None, network: int) -> Trials:
+        return self._trials(self.encoding(features), labels, self.axes[network])
+
+    def _trials(self, placed: Floats, labels: Labels | None, axes: Axes) -> Trials:
+        patterns = axes.patterns(placed)
+        if labels is not None:
+            patterns["Output"] = (labels[:, None] == np.arange(self.class_count)).astype(np.float32)
+        return Trials(patterns)
+
+    def train(self, features: Floats, labels: Labels, epochs: int) -> pandas.DataFrame:
+        """Return a row per epoch: the mean error before each lesson, and all the categories."""
+        placed = self.encoding(features)
+        with self._in_use:
+            logs = [
+                simulator.train(self._trials(placed, labels, axes), epochs)
+                for axes, simulator in zip(self.axes, self.simulators, strict=True)
+            ]
+        return logs[0][["epoch"]].assign(
+            error=np.mean([log["error"] for log in logs], axis=0),
+            categories=np.sum([log["categories"] for log in logs], axis=0),
+        )
+
+    def responses(self, features: Floats, address: str) -> Iterator[tuple[slice, int, Floats]]:
+        """Yield some rows, a network's number, and a variable's values there for those rows."""
+        size = max(BATCH_VALUES // features.shape[1], 1)
+        for rows in (slice(start, start + size) for start in range(0, len(features), size)):
+            placed = self.encoding(features[rows])
+            for number, simulator in enumerate(self.simulators):
+                with self._in_use:
+                    patterns = self.axes[number].patterns(placed)
+                    results = simulator.run(patterns, learn=False, collect=[address])
+                yield rows, number, results[address][:, 0]
+
+    def probabilities(self, features: Floats) -> Floats:
+        votes = np.full((len(features), self.class_count), 1e-30)
+        for rows, _, outputs in self.responses(features, "Output.act"):
+            votes[rows] += outputs
+        return votes / votes.sum(axis=1, keepdims=True)
+
+
+def _simulator(maps: Maps, class_names: Sequence[str], learning: Learning, seed: int) -> Simulator:
+    planes, lines = (
+        FeatureMaps(widths=widths, circular=np.flatnonzero(wraps)) if len(widths) else None
+        for widths, wraps in zip(
+            np.split(maps.widths, [maps.axes.paired]),
+            np.split(maps.circular, [maps.axes.paired]),
+            strict=True,
+        )
+    )
+    network = abl_network(class_names, lines, planes=planes, nodes=maps.nodes, learning=learning)
+    return Simulator(network, seed)

@@ -1,0 +1,33 @@
+"""Named sets of settings for the classifier."""
+
+from typing import Literal
+
+from neurosim import Parameters, param
+from neurosim.models.abl.network import Learning
+
+
+class Recipe(Parameters):
+    """The defaults are the paper's for sparse data. `ABLClassifier` describes each setting."""
+
+    n_networks: int = param(1, low=1)
+    axes: Literal["features", "rotated", "adapted"] = "features"
+    width: float | Literal["auto"] = param(0.75, above=0)
+    nodes: int | Literal["auto"] = param(7, low=2, high=128)
+    epochs: int = param(30, low=1)
+    learning: Learning = param(Learning)
+
+
+PRESETS = {
+    "auto": Recipe(
+        n_networks=5,
+        axes="adapted",
+        width="auto",
+        nodes="auto",
+        epochs=4,
+        learning=Learning(
+            beta=1.5, prune=0, background=0.02, vigilance_growth=0.3, most_per_class=200
+        ),
+    ),
+    "paper": Recipe(),
+    "paper-dense": Recipe(width=0.375, nodes=10),
+}
