@@ -22,23 +22,32 @@ def draw(seed):
     return np.random.default_rng(seed).random(3)
 """
 SCRIPT = """
-import os, pathlib, time
+import contextlib, os, pathlib, time
 import helper
 import neurosim as ns
-from neurosim.experiment import Result, define_experiment
+from neurosim import leabra
 
 MARKS = pathlib.Path(__file__).resolve().parent.parent
 
-class Gain(ns.Parameters):
-    value: float = 1.0
+class Drift(ns.Mechanism):
+    step: float = ns.param(0.01, low=0)
 
-@define_experiment(runs=4)
-def toy(seed, gain=1.0):
-    if (seed, gain) == (2, 2) and (MARKS / "stall").exists():
-        (MARKS / "stall").unlink()
-        (MARKS / f"{os.getpid()}.pid").touch()
-        time.sleep(60)
-    return Result({"x": Gain(value=gain).value * helper.draw(seed)[0]}, {"sse": helper.draw(seed)})
+    @ns.kernel("learn")
+    def learn(self, projection):
+        for k in range(projection.size):
+            projection.wt[k] += self.step
+
+@ns.define_experiment(runs=4)
+def toy(seed):
+    net = ns.Network()
+    net.connect(net.add(leabra.Input("In", 3)), net.add(leabra.Target("Out", 3)), rule=Drift())
+    sim = ns.Simulator(net, seed=seed)
+    log = sim.train({"In": [helper.draw(seed)], "Out": [[0, 1, 0]]}, epochs=2)
+    if seed == 2 and (MARKS / "stall").exists():
+        with contextlib.suppress(FileNotFoundError):
+            (MARKS / "stall").rename(MARKS / f"{os.getpid()}.pid")
+            time.sleep(60)
+    return ns.Result({"x": sim["InToOut.wt"].sum()}, log)
 """
 
 
@@ -66,7 +75,7 @@ def test_a_script_gives_the_same_tables_on_a_cluster_that_loses_a_worker(address
     (home / "helper.py").write_text(HELPER)
     (home / "toy.py").write_text(SCRIPT)
     command = [sys.executable, "-m", "neurosim", "run", "toy.py", "--no-report"]
-    command += ["--set", "gain=1,2"]
+    command += ["--set", "InToOut.rule.step=0.01,0.02"]
     subprocess.run([*command, "--out", "here"], cwd=home, check=True)
     (tmp_path / "stall").touch()
     with subprocess.Popen([*command, "--out", "there", "--cluster", address], cwd=home) as process:

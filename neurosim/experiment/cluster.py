@@ -3,7 +3,6 @@
 import copyreg
 import dataclasses
 import functools
-import linecache
 import logging
 import pickle
 from collections.abc import Sequence
@@ -64,24 +63,19 @@ def run_on_cluster(experiment: Experiment, jobs: Sequence[Job], address: str) ->
 
 
 def _pack(experiment: Experiment) -> bytes:
-    """Pickle the user's code by value, with its text, from which mechanisms are compiled."""
-    modules = {
-        file: module
-        for file, module in user_modules().items()
-        if module.__name__.partition(".")[0] != "neurosim"
-    }
-    sources = {file: linecache.getlines(file) for file in modules}
-    for module in modules.values():
+    """Pickle the user's script, and the modules of theirs that it imports, by value."""
+    modules = [m for m in user_modules().values() if m.__name__.partition(".")[0] != "neurosim"]
+    for module in modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return pickle.dumps((sources, cloudpickle.dumps(experiment)))
+        return cloudpickle.dumps(experiment)
     except (TypeError, pickle.PicklingError) as error:
         raise ValidationError(
             f"{experiment.name} uses an object that cannot be sent to a cluster ({error}). "
             "Create it inside the experiment's function."
         ) from None
     finally:
-        for module in modules.values():
+        for module in modules:
             cloudpickle.unregister_pickle_by_value(module)
 
 
@@ -92,13 +86,10 @@ def _work(expected: dict[str, str], folder: Path, parcel: bytes, job: Job) -> Ou
                 f"A worker has {name} {version}, but this machine has {expected[name]}, so their "
                 "numbers may differ. Install the same version on both."
             )
-    sources, pickled = pickle.loads(parcel)
-    for file, lines in sources.items():
-        linecache.cache[file] = (sum(map(len, lines)), None, lines, file)
     settings: dict[str, Any] = {
         name: folder / value if isinstance(value, Path) else value
         for name, value in job.condition.settings.items()
     }
     job = dataclasses.replace(job, condition=Condition(settings, job.condition.overrides))
     with global_random_seeded(job.seed):
-        return dataclasses.replace(perform(pickle.loads(pickled), job), showcase=None)
+        return dataclasses.replace(perform(pickle.loads(parcel), job), showcase=None)

@@ -5,6 +5,7 @@ import contextvars
 import functools
 import hashlib
 import os
+import re
 import site
 import sys
 import sysconfig
@@ -16,8 +17,8 @@ from typing import Any
 Digests = dict[str, str]
 
 _opened: contextvars.ContextVar[list[tuple[str, int]]] = contextvars.ContextVar("opened")
-# Code is tracked by module, and Numba's cache is no input.
-_CODE_SUFFIXES = (".py", ".pyc", ".nbi", ".nbc")
+# Code is tracked by module, and compiled code is no input.
+_CODE = re.compile(r"(\.(py|pyc|nbi|nbc)|kernel_[0-9a-f]{32})$")
 
 
 def digest(path: str | Path) -> str | None:
@@ -87,7 +88,7 @@ def files_read() -> Iterator[Digests]:
         path
         for path in read
         if not path.startswith(_library_folders())
-        and not path.endswith(_CODE_SUFFIXES)
+        and not _CODE.search(path)
         and Path(path).is_file()
     )
 

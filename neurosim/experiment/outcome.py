@@ -12,7 +12,7 @@ import numpy as np
 from neurosim.errors import NeurosimError, ValidationError
 from neurosim.experiment.definition import Experiment
 from neurosim.experiment.inputs import Digests, files_read
-from neurosim.experiment.overrides import overridden
+from neurosim.experiment.overrides import Overrides
 from neurosim.experiment.plan import Job
 
 
@@ -30,14 +30,12 @@ class Outcome:
 
 def perform(experiment: Experiment, job: Job) -> Outcome:
     """Make a run. Its own failure is an outcome; a fault that all runs would share is raised."""
-    with overridden(job.condition.overrides) as overrides:
-        try:
-            with files_read() as inputs:
-                result = experiment(job.seed, **job.condition.settings)
-            log = result.log_columns()
-        except (Exception, SystemExit) as error:
-            return Outcome(failure=describe(error))
-        overrides.require_all_used()
+    try:
+        with Overrides(job.condition.overrides).applied(), files_read() as inputs:
+            result = experiment(job.seed, **job.condition.settings)
+        log = result.log_columns()
+    except (Exception, SystemExit) as error:
+        return Outcome(failure=describe(error))
     outcome = Outcome(dict(result.measures), log, result.showcase is not None, inputs)
     outcome.showcase = result.showcase
     _require_own_names(job, outcome)

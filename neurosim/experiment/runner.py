@@ -1,6 +1,7 @@
 """Carrying out a plan: the runs that are missing, then the tables, then the report."""
 
 import contextlib
+import functools
 import logging
 import os
 import sys
@@ -15,8 +16,8 @@ from neurosim.describe.parameters import checked
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.experiment.folder import Folder
 from neurosim.experiment.outcome import Outcome, describe, global_random_seeded, perform
-from neurosim.experiment.overrides import overridden
-from neurosim.experiment.plan import Job, Plan
+from neurosim.experiment.overrides import Overrides
+from neurosim.experiment.plan import Condition, Job, Plan
 from neurosim.experiment.results import Results
 from neurosim.experiment.workers import Finished, run_here
 
@@ -39,6 +40,7 @@ def carry_out(
     missing = sorted((job for job in plan.jobs if job not in outcomes), key=lambda job: job.seed)
     shown: Job | None = None
     runs = _start(plan, missing, workers, cluster)
+    _check_overrides(plan, missing)
     with _progress_bar() as bar, contextlib.closing(runs):
         task = bar.add_task(plan.experiment.name, total=len(plan.jobs), completed=len(outcomes))
         for job, outcome in runs:
@@ -65,6 +67,17 @@ def carry_out(
         if report or is_outdated:
             _write_report(plan, outcomes, results, folder)
     return results
+
+
+def _check_overrides(plan: Plan, jobs: list[Job]) -> None:
+    checked_already: set[Condition] = set()
+    for job in jobs:
+        condition = job.condition
+        if condition.overrides and condition not in checked_already:
+            run = functools.partial(plan.experiment, job.seed, **condition.settings)
+            with global_random_seeded(job.seed):
+                if Overrides(condition.overrides).probe(run):
+                    checked_already.add(condition)
 
 
 def _start(plan: Plan, jobs: list[Job], workers: int | None, cluster: str | None) -> Finished:
@@ -140,7 +153,7 @@ def _showcase(plan: Plan, job: Job, outcome: Outcome, path: Path) -> dict[str, A
     try:
         if outcome.showcase is None:
             raise SimulationError(outcome.failure)
-        with global_random_seeded(job.seed), overridden(job.condition.overrides):
+        with global_random_seeded(job.seed), Overrides(job.condition.overrides).applied():
             return dict(outcome.showcase())
     except Exception as error:
         raise SimulationError(

@@ -1,0 +1,57 @@
+"""The starter experiment: a Leabra network that learns pairs of random patterns."""
+
+import math
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import neurosim as ns
+from neurosim import leabra
+
+
+def random_pairs(seed: int) -> ns.Trials:
+    """Return 25 pairs of 5 × 5 patterns with 6 units on. No two in a layer share more than 3."""
+    rng = np.random.default_rng(seed)
+    columns = {}
+    for layer in ("Input", "Output"):
+        rows = np.empty((0, 25))
+        while len(rows) < 25:
+            row = rng.permutation(25) < 6
+            if (rows @ row <= 3).all():
+                rows = np.vstack([rows, row])
+        columns[layer] = rows.reshape(-1, 5, 5)
+    return ns.Trials(columns, info={"name": [str(number + 1) for number in range(25)]})
+
+
+@ns.define_experiment(name="leabra-associator")
+def associator(
+    seed: int,
+    max_epochs: int = ns.param(100, low=1),
+    hidden: int = ns.param(49, low=1),
+    patterns: Path | None = None,
+) -> ns.Result:
+    """Leabra learns 25 pairs of random patterns, as in Emergent's ra25, with one hidden layer.
+
+    A run ends after two epochs in a row without an error. `hidden` is that layer's number of
+    units, and `patterns` is a table of your own with the columns Input and Output.
+    """
+    pairs = random_pairs(seed) if patterns is None else ns.io.read_patterns(patterns)
+    rows = max(n for n in range(1, math.isqrt(hidden) + 1) if hidden % n == 0)
+    net = ns.Network("associator")
+    cue = net.add(leabra.Input("Input", pairs["Input"].shape[1:] or (1,)))
+    middle = net.add(leabra.Hidden("Hidden", (rows, hidden // rows)))
+    shape = pairs["Output"].shape[1:] or (1,)
+    answer = net.add(leabra.Target("Output", shape, inhibition=leabra.FFFB(gi=1.4)))
+    net.connect(cue, middle)
+    net.connect(middle, answer, feedback=0.2)
+
+    sim = ns.Simulator(net, seed=seed)
+    log = sim.train(pairs, epochs=max_epochs, until_clean=2)
+    recalled = 1 - sim.test(pairs)["error"].mean()
+
+    def showcase() -> dict[str, Any]:
+        return ns.view.before_and_after(sim, pairs.take(slice(8)))
+
+    measures = {"converged": log.attrs["converged"], "epochs": len(log), "recalled": recalled}
+    return ns.Result(measures, log[["epoch", "sse", "error"]], showcase)
