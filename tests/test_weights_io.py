@@ -4,9 +4,11 @@ import json
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from trace_network import TraceNetwork
 
-from neurosim.errors import ValidationError
-from neurosim.io import read_weights, write_weights
+import neurosim as ns
+from neurosim import ValidationError, leabra
+from neurosim.io import load_weights, read_weights, save_weights, write_weights
 
 CPP = """<Fmt TEXT>
 <Name Tiny>
@@ -122,6 +124,76 @@ def test_broken_files_are_refused_with_the_cause(saved, content, message):
         read_weights(saved(content))
 
 
+def tiny(inputs=2, output="Out", **settings):
+    net = ns.Network("tiny")
+    net.add(leabra.Input("In", inputs))
+    net.add(leabra.Target(output, 2))
+    net.connect("In", output, **settings)
+    return ns.Simulator(net)
+
+
+def test_loading_sets_weights_linear_weights_and_averages(saved):
+    sim = tiny()
+    load_weights(sim, saved(tiny_json()))
+    assert_array_equal(sim.weights("InToOut"), [[0.25, 0.75], [0, 1]])
+    assert_allclose(
+        sim["InToOut.lwt"], [1 / (1 + 3 ** (1 / 6)), 0, 1 / (1 + 3 ** (-1 / 6)), 1], 1e-6
+    )
+    assert_allclose([sim["In.act_m_avg"], sim["In.act_p_avg"]], [0.4, 0.5])
+    sim.run_trial({"In": [1, 0]}, learn=False)
+    assert sim["InToOut.gscale"] == 1  # worked out afresh, whatever the file says
+
+
+def test_what_cannot_be_kept_is_reported(saved):
+    sim = tiny()
+    with pytest.warns(UserWarning, match="Bias in Out.*scales in InToOut"):
+        load_weights(sim, saved(CPP))
+    assert_allclose(sim.weights("InToOut"), [[0.25, 0.75], [0, 0.1]])
+
+
+@pytest.mark.parametrize(
+    ("network", "file", "message"),
+    [
+        ({"output": "Outs"}, {}, "layer Out: the network has no such layer. Did you mean 'Outs'"),
+        ({"inputs": 1}, {}, "layer Out, path from In: 2 of its 4 synapses are not in InToOut"),
+        ({"inputs": 3}, {}, "layer Out, path from In: it has 4 of the 6 synapses"),
+        ({"pattern": ns.OneToOne()}, {}, "from unit 1 to unit 0"),
+        ({"feedback": 0.2}, {}, "layer In, path from Out: the file has no weights for OutToIn"),
+        ({}, {"Si": [0, 0]}, "lists a synapse twice"),
+        ({}, {"Wt": [0, 1.5]}, r"InToOut.wt: .*0\.\.1"),
+    ],
+)
+def test_misfits_are_reported_and_change_nothing(saved, network, file, message):
+    sim = tiny(**network)
+    before = {address: sim[address] for address in sim.variables}
+    with pytest.raises(ValidationError, match=message):
+        load_weights(sim, saved(tiny_json(**file)))
+    for address, values in before.items():
+        assert_array_equal(sim[address], values)
+
+
+def test_a_partial_file_fills_only_its_own_synapses(saved):
+    sim = tiny(inputs=3, feedback=0.2)
+    expected = sim.weights("InToOut")
+    expected[:, :2] = [[0.25, 0.75], [0, 1]]
+    load_weights(sim, saved(tiny_json()), partial=True)
+    assert_array_equal(sim.weights("InToOut"), expected)
+
+
+def test_saved_weights_give_another_simulator_the_same_answers(tmp_path):
+    pairs = {"In": np.eye(4), "Out": [[1, 0], [0, 1]] * 2}
+    trained = tiny(inputs=4, pattern=ns.Mask(np.tri(2, 4, 2)))
+    trained.network.connect("In", "Out", name="Second")
+    trained, other = (ns.Simulator(trained.network, seed) for seed in (1, 2))
+    trained.train(pairs, epochs=5)
+    save_weights(trained, tmp_path / "net.wts.gz")
+    load_weights(other, tmp_path / "net.wts.gz")
+    for address in "InToOut.wt", "Second.wt", "In.act_p_avg":
+        assert_array_equal(other[address], trained[address])
+    answers = [sim.run(pairs, learn=False, collect=["Out.act_m"]) for sim in (trained, other)]
+    assert_allclose(answers[0]["Out.act_m"], answers[1]["Out.act_m"], atol=1e-5)
+
+
 @pytest.fixture
 def emergent(shared):
     return shared / "data" / "emergent"
@@ -151,3 +223,39 @@ def test_two_paths_from_one_sender_survive_a_gzipped_round_trip(emergent, tmp_pa
 def test_the_abandoned_layout_is_refused(emergent):
     with pytest.raises(ValidationError, match=r"neither JSON.*line 6"):
         read_weights(emergent / "prototype_not_json.wts")
+
+
+def test_a_network_takes_its_sparse_synapses_from_the_file(emergent):
+    weights, net = read_weights(emergent / "v1rf_rec2.wts.gz"), ns.Network("V1Rf")
+    for name, side in [("LGNon", 12), ("LGNoff", 12), ("V1", 14)]:
+        net.add(leabra.Hidden(name, (side, side)))
+    for number, path in enumerate(weights.layers[2].paths):
+        mask = ns.Mask(path.mask(net["V1"].size, net[path.sender].size))
+        net.connect(path.sender, "V1", name=f"path{number}", pattern=mask)
+    sim = ns.Simulator(net)
+    load_weights(sim, weights)
+    for number, expected in enumerate(matrices(weights)):
+        assert_array_equal(sim.weights(f"path{number}"), expected.T)
+
+
+def test_training_from_gos_first_file_arrives_at_its_last(shared, tmp_path):
+    folder = shared / "reference"
+    trace = json.loads(gzip.decompress((folder / "a_basic.json.gz").read_bytes()))
+    sim = ns.Simulator(TraceNetwork(trace).net)
+    load_weights(sim, folder / "f_before.wts")
+    for path in trace["paths"]:
+        assert_allclose(sim[f"{path['name']}.wt"], path["Wt"], atol=5.1e-5, rtol=0)
+        assert_allclose(sim[f"{path['name']}.lwt"], path["LWt"], atol=5.1e-5, rtol=0)
+        sim[f"{path['name']}.wt"] = path["Wt"]  # learning would amplify the file's rounding
+    for trial in trace["trials"]:
+        sim.run_trial(trial["inputs"])
+    save_weights(sim, tmp_path / "after.wts")
+    ours, theirs = read_weights(tmp_path / "after.wts"), read_weights(folder / "f_after.wts")
+    for one, other in zip(matrices(ours), matrices(theirs), strict=True):
+        assert_allclose(one, other, atol=1e-3)
+    for one, other in zip(ours.layers, theirs.layers, strict=True):
+        assert one.name == other.name
+        for key, value in other.metadata.items():
+            assert float(one.metadata[key]) == pytest.approx(float(value), abs=1e-3)
+        for path, known in zip(one.paths, other.paths, strict=True):
+            assert float(path.metadata["GScale"]) == pytest.approx(float(known.metadata["GScale"]))

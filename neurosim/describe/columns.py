@@ -30,8 +30,8 @@ def gather_columns(names: Sequence[str]) -> dict[str, NDArray[np.intp]]:
         units[index] = position
     gathered = {}
     for pattern, units in groups.items():
-        if len(units) == 1 and not names[min(units.values())].endswith("]"):
-            (position,) = units.values()
+        position = min(units.values())
+        if len(units) == 1 and (() in units or not names[position].endswith("]")):
             gathered[names[position]] = np.array(position)
         else:
             gathered[pattern] = _grid(pattern, units, names)

@@ -2,5 +2,14 @@
 
 from neurosim.io.patterns import read_patterns, write_patterns
 from neurosim.io.weight_files import Weights, read_weights, write_weights
+from neurosim.io.weights import load_weights, save_weights
 
-__all__ = ["Weights", "read_patterns", "read_weights", "write_patterns", "write_weights"]
+__all__ = [
+    "Weights",
+    "load_weights",
+    "read_patterns",
+    "read_weights",
+    "save_weights",
+    "write_patterns",
+    "write_weights",
+]

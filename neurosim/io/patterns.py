@@ -45,8 +45,12 @@ def read_patterns(
         decimal: The decimal mark, for a file in which it is in doubt.
     """
     table = read_table(path, (), encoding=encoding, decimal=decimal)
-    fields = [field for field in table.columns if field != "_H:"]
-    typed = "_H:" in table.columns or all(field[0] in "$%#|^" for field in fields)
+    fields = [field for field in table.columns if field.upper() != "_H:"]
+    typed = (
+        len(fields) < len(table.columns)
+        or all(field[0] in "$%#|^" for field in fields)
+        or any(map(_TENSOR_FIELD.fullmatch, fields))
+    )
     try:
         layout = _typed_layout(fields) if typed else _plain_layout(fields)
     except ValidationError as error:

@@ -30,6 +30,12 @@ class PathWeights:
     scales: NDArray[np.float32] | None = None
     metadata: dict[str, str] = field(default_factory=dict)
 
+    def mask(self, receivers: int, senders: int) -> NDArray[np.bool_]:
+        """Return which synapses exist between layers of these sizes, for `neurosim.Mask`."""
+        exists = np.zeros((receivers, senders), bool)
+        exists[self.receivers, self.senders] = True
+        return exists
+
 
 @dataclass
 class LayerWeights:
