@@ -1,4 +1,13 @@
-"""Emergent's names for Leabra's parameters, and ours."""
+"""Emergent's names for Leabra's parameters and classes: the dialect of parameter sheets."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import neurosim as ns
+from neurosim.leabra.adaptation import KNa
+from neurosim.leabra.clamping import InputClamp, TargetClamp
+from neurosim.leabra.inhibition import FFFB, SelfInhibition
+from neurosim.leabra.weights import Balance
 
 _FFFB = {
     "Gi": "gi",
@@ -67,3 +76,112 @@ PROJECTION_NAMES = {
         "WtBal.HiGain": "balance.high_gain",
     }),
 }  # fmt: skip
+
+_MECHANISMS = {
+    "Inhib.Layer.On": ("inhibition", FFFB),
+    "Inhib.Pool.On": ("pool_inhibition", FFFB),
+    "Inhib.Self.On": ("self_inhibition", SelfInhibition),
+    "Act.KNa.On": ("adaptation", KNa),
+}
+_CHANNELS = {"Act.KNa.Fast.On": "fast", "Act.KNa.Med.On": "medium", "Act.KNa.Slow.On": "slow"}
+
+LAYER_SWITCHES = {
+    **{key: slot for key, (slot, _) in _MECHANISMS.items()},
+    **{key: f"adaptation.{channel}.rise" for key, channel in _CHANNELS.items()},
+    **dict.fromkeys(["Act.Clamp.Avg", "Act.Clamp.AvgGain"], "clamp.mix"),
+}
+PROJECTION_SWITCHES = {
+    "Learn.Learn": "rule",
+    **dict.fromkeys(["Learn.WtBal.On", "Learn.WtBal.Targs"], "rule.balance"),
+    **dict.fromkeys(["Learn.XCal.SetLLrn", "Learn.XCal.LLrn"], "rule.hebbian"),
+    **dict.fromkeys(["WtInit.Mean", "WtInit.Var", "WtInit.Sym"], "weights"),
+}
+_NUMBERS = ("Act.Clamp.AvgGain", "Learn.XCal.LLrn", "WtInit.Mean", "WtInit.Var")
+
+
+def classes(part: Any) -> set[str]:
+    if isinstance(part, ns.Projection):
+        kinds = {
+            "Inhib": part.effect == "inhibitory",
+            "Back": "Back" in part.classes,
+            "Lateral": part.sender is part.receiver,
+        }
+        kind = next((kind for kind, fits in kinds.items() if fits), "Forward")
+        return {kind, f"{kind}Path"}
+    if isinstance(part.clamp, InputClamp | TargetClamp):
+        kind = "Input" if isinstance(part.clamp, InputClamp) else "Target"
+        return {kind, f"{kind}Layer"}
+    kind = type(part).__name__
+    return {"SuperLayer" if kind == "Hidden" else f"{kind}Layer"}
+
+
+def names(part: Any) -> dict[str, str]:
+    if isinstance(part, ns.Projection):
+        return PROJECTION_NAMES | PROJECTION_SWITCHES
+    return LAYER_NAMES | LAYER_SWITCHES
+
+
+def switched(part: Any, values: Mapping[str, Any]) -> dict[str, Any]:
+    """Emergent switches a mechanism on or off where we have one, or None."""
+    given = {key: values[key] for key in values if key in LAYER_SWITCHES | PROJECTION_SWITCHES}
+    for key, value in given.items():
+        if isinstance(value, str) or isinstance(value, bool) == (key in _NUMBERS):
+            wanted = "a number" if key in _NUMBERS else "true or false"
+            raise ns.ValidationError(f"{key} of {part.name} must be {wanted}, not {value!r}.")
+    translate = _projection_switches if isinstance(part, ns.Projection) else _layer_switches
+    return {key: value for key, value in translate(part, given).items() if key in given}
+
+
+def _layer_switches(layer: Any, given: dict[str, Any]) -> dict[str, Any]:
+    ours: dict[str, Any] = {
+        key: (getattr(layer, slot) or kind()) if given.get(key) else None
+        for key, (slot, kind) in _MECHANISMS.items()
+    }
+    if len(layer.shape) == 2 and given.get("Inhib.Pool.On"):
+        ours["Inhib.Pool.On"] = ...
+    for key, channel in _CHANNELS.items():
+        rise = getattr(layer.adaptation or KNa(), channel).rise or getattr(KNa(), channel).rise
+        ours[key] = rise if given.get(key) else 0
+    mix = getattr(layer.clamp, "mix", None)
+    return ours | _gated(given, "Act.Clamp.Avg", "Act.Clamp.AvgGain", mix, default=0.2)
+
+
+def _projection_switches(projection: Any, given: dict[str, Any]) -> dict[str, Any]:
+    rule = projection.rule
+    if given.get("Learn.Learn") and rule is None:
+        raise ns.ValidationError(
+            f"{projection.name} has no learning rule to switch on. Give it one, as in "
+            "{'rule': leabra.XCAL()}."
+        )
+    balance = getattr(rule, "balance", None)
+    into_target = isinstance(projection.receiver.clamp, TargetClamp)
+    balanced = given.get("Learn.WtBal.On", balance is not None) and (
+        not into_target or given.get("Learn.WtBal.Targs", balance is not None)
+    )
+    balance = (balance or Balance()) if balanced else None
+    hebbian = getattr(rule, "hebbian", None)
+    return {
+        "Learn.Learn": rule if given.get("Learn.Learn") else None,
+        **dict.fromkeys(["Learn.WtBal.On", "Learn.WtBal.Targs"], balance),
+        **_gated(given, "Learn.XCal.SetLLrn", "Learn.XCal.LLrn", hebbian, default=1.0),
+        **dict.fromkeys(["WtInit.Mean", "WtInit.Var", "WtInit.Sym"], _initial(projection, given)),
+    }
+
+
+def _gated(given: dict[str, Any], switch: str, amount: str, now: Any, default: float) -> Any:
+    """Where Emergent has a switch and an amount, we have one number that may be None."""
+    on = given.get(switch, now is not None)
+    value = given.get(amount, default if now is None else now)
+    return dict.fromkeys([switch, amount], value if on else (None if switch in given else ...))
+
+
+def _initial(projection: Any, given: dict[str, Any]) -> Any:
+    now = projection.weights
+    if now is None or not any(key.startswith("WtInit.") for key in given):
+        return now
+    now = now if isinstance(now, ns.Uniform) else ns.Uniform(now, now, symmetric=False)
+    mean = given.get("WtInit.Mean", (now.high + now.low) / 2)
+    spread = given.get("WtInit.Var", (now.high - now.low) / 2)
+    return ns.Uniform(
+        mean - spread, mean + spread, symmetric=given.get("WtInit.Sym", now.symmetric)
+    )
