@@ -27,6 +27,7 @@ from .describe.parts import Phase as Phase
 from .describe.parts import Projection as Projection
 from .describe.parts import Signal as Signal
 from .describe.parts import Uniform as Uniform
+from .describe.sheets import apply_sheet as apply_sheet
 from .describe.trials import Task as Task
 from .describe.trials import Trials as Trials
 from .errors import NeurosimError as NeurosimError
@@ -40,4 +41,6 @@ from .experiment import define_experiment as define_experiment
 from .record.recording import Recording as Recording
 from .record.stores import open_recording as open_recording
 from .run.checkpoint import load as load
+from .run.closed_loop import run_episodes as run_episodes
+from .run.scheduling import train_scheduled as train_scheduled
 from .run.simulator import Simulator as Simulator
