@@ -23,7 +23,7 @@ PlaceCode = Literal["absolute", "relative"]
 EarlyLabel = Literal["none", "not-yet", "non-target"]
 
 TRAINING_SCENES, TEST_SCENES = 50, 25
-DISTRACTORS = ("distractor 1", "distractor 2", "distractor 3", "distractor 4")
+DISTRACTORS = ("dis 1", "dis 2", "dis 3", "dis 4")
 _MAX_NON_TARGETS, _MAX_LOOKALIKES = 3000, 40
 
 
@@ -108,7 +108,12 @@ class SceneTask:
                 "Output": one_hot(labels, self.outputs),
                 "feedback": last,
             },
-            info={"fixation": list(map(str, fixations)), "role": roles, "scene": numbers},
+            info={
+                "fixation": list(map(str, fixations)),
+                "object": [fixation.object for fixation in fixations],
+                "role": roles,
+                "scene": numbers,
+            },
             scored=last,
             ordered=True,
         )
@@ -145,7 +150,7 @@ class SceneTask:
         for name, needed in least.items():
             if (getattr(self.settings, name) or needed) < needed:
                 raise ValidationError(f"The classes use {needed} {name}, so {name}= needs as many.")
-        extra = (f"object {i + 1}" for i in range(len(named), self.settings.objects or 0))
+        extra = (f"obj {i + 1}" for i in range(len(named), self.settings.objects or 0))
         repeats = any(len({name for name, _ in scene}) < len(scene) for scene in self.labels)
         return SceneSpace((*named, *extra), self.settings.sectors or least["sectors"], repeats)
 
@@ -178,6 +183,8 @@ class SceneTask:
                 raise ValidationError("A distributed code needs objects=5 or more.")
             codes += np.roll(codes, 1, axis=1) + np.roll(codes, 3, axis=1)
         self._codes = dict(zip(objects, codes, strict=True))
+        self.inputs = {"Object": list(objects), "Sector": list(map(str, self._places))}
+        """The name of each unit. A distributed code spreads an object from its own unit on."""
 
     def _draw(
         self, count: int, rng: np.random.Generator, seen: Sequence[Scene] = ()

@@ -24,18 +24,26 @@ class Receptors(Mechanism):
     """A Matrix layer's response to dopamine. Bursts teach Go (D1); dips teach NoGo (D2).
 
     da_lrn = dopamine * (burst_gain or dip_gain, by its sign), negated for D2
+    ge gains `tonic`, negated for D2
     """
 
     dopamine: Signal
     d2: bool = False
     burst_gain: float = param(1.0, low=0)
     dip_gain: float = param(1.0, low=0)
+    tonic: float = 0.0
+    """Tonic dopamine, relative to its usual level. More of it makes every gate readier to open."""
 
     da_lrn = Variable("one")
 
     @property
     def sign(self) -> float:
         return -1.0 if self.d2 else 1.0
+
+    @kernel("trial_start")
+    def excite(self, layer: View) -> None:
+        for i in range(layer.size):
+            layer.ge_bias[i] = self.sign * self.tonic
 
     @kernel("activate")
     def respond(self) -> None:
