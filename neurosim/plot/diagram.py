@@ -12,6 +12,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path
+from scipy.interpolate import PchipInterpolator
+from scipy.optimize import isotonic_regression
 
 from neurosim.describe.network import Network
 from neurosim.plot.cells import sheet
@@ -95,8 +97,6 @@ def _route(link: tuple[str, str, str], level: dict[Any, int], ranks: list[list[A
 
 def _across(ranks: list[list[Any]], routes: list[list[Any]], widths: dict[Any, float]) -> Any:
     """Move each node towards the mean of its neighbours, as far as the others in its rank allow."""
-    from scipy.optimize import isotonic_regression
-
     graph = networkx.Graph(pair for route in routes for pair in itertools.pairwise(route))
     x = {node: float(place) for rank in ranks for place, node in enumerate(rank)}
     graph.add_nodes_from(x)
@@ -131,15 +131,12 @@ def _ports(routes: list[list[Any]], x: Any, y: Any, widths: dict[Any, float]) ->
 
 
 def _curve(points: list[tuple[float, float]]) -> Path:
-    """Pass through the points upright, and keep straight beside the boxes of a waypoint's rank."""
-    up = math.copysign(BOX / 4, points[-1][1] - points[0][1])
-    vertices, codes = [points[0]], [Path.MOVETO]
-    for index, (x, y) in enumerate(points[1:], 2):
-        (x0, y0), straight = vertices[-1], up * (0.9 if index == len(points) else 1)
-        bend = (y0 + y - straight) / 2
-        vertices += [(x0, bend), (x, bend), (x, y - straight), (x, y + up * (index < len(points)))]
-        codes += [*[Path.CURVE4] * 3, Path.LINETO]
-    return Path(vertices, codes)
+    """Pass smoothly through the points, and leave and arrive upright."""
+    (x0, y0), (x1, y1) = points[0], points[-1]
+    stub = math.copysign(0.03, y1 - y0)
+    x, y = np.array([points[0], (x0, y0 + stub), *points[1:-1], (x1, y1 - 2 * stub), points[-1]]).T
+    heights = np.linspace(y0, y1, 24 * len(points))
+    return Path(np.c_[PchipInterpolator(y / stub, x)(heights / stub), heights])
 
 
 def _loop(x: float, y: float) -> Path:

@@ -14,7 +14,10 @@ def estimates(summary: pandas.DataFrame, measure: str, *, ax: Axes | None = None
     checked(summary, pandas.DataFrame, "summary")
     pick(dict.fromkeys(summary), ["measure", "mean"], "This summary has no column")
     rows = pick(dict(list(summary.groupby("measure"))), [measure], "There is no measure")[measure]
-    conditions = rows.loc[:, :"measure"].iloc[:, :-1]
+    conditions = summary.loc[:, :"measure"].iloc[:, :-1]
+    if conditions.shape[1]:  # a condition without this measure keeps its place
+        rows = conditions.drop_duplicates().merge(rows, how="left")
+    conditions = rows[conditions.columns]
     ax, y = axes(ax, 5.5, 1.3 + 0.35 * len(rows)), np.arange(len(rows))
     ax.hlines(y, rows["low"], rows["high"], POSITIVE, lw=4, alpha=0.35)
     ax.plot(rows["mean"], y, "o", color=POSITIVE, label="ours, with its 95% interval")

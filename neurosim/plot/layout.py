@@ -12,11 +12,23 @@ def levels(outline: Mapping[str, Any]) -> list[list[str]]:
     layers = {layer["name"] for layer in outline["layers"]}
     forward = networkx.DiGraph()
     forward.add_nodes_from(names)
-    # Projections set the direction first, then what layers send, and last what signals teach.
-    for link in sorted(outline["links"], key=lambda k: (not k["name"], k["source"] not in layers)):
+    fed = {link["target"] for link in outline["links"] if link["name"]}
+
+    def precedence(link: Mapping[str, str]) -> int:
+        """Projections set the direction, then what drives a layer without one, then the rest."""
+        if link["name"] or link["target"] not in fed:
+            return 0 if link["name"] else 1
+        return 2 if link["source"] in layers else 3
+
+    for link in sorted(outline["links"], key=precedence):
         if not networkx.has_path(forward, link["target"], link["source"]):
             forward.add_edge(link["source"], link["target"])
-    return [sorted(rank, key=names.index) for rank in networkx.topological_generations(forward)]
+    generations = list(networkx.topological_generations(forward))
+    depth = {name: level for level, rank in enumerate(generations) for name in rank}
+    for signal in set(generations[0]) - layers:  # one that nothing sends goes beside its readers
+        depth[signal] = min((depth[reader] for reader in forward[signal]), default=1) - 1
+    ranks = ([n for n in names if depth[n] == level] for level in range(len(generations)))
+    return [rank for rank in ranks if rank]
 
 
 def flow_order(outline: Mapping[str, Any]) -> list[str]:

@@ -1,20 +1,22 @@
 """A capture: a recording of a few trials, together with the weights that ran them."""
 
 import copy
-from collections.abc import Sequence
-from typing import Literal
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
 
 import numpy as np
 import xarray
 
 from neurosim.describe.parameters import checked
 from neurosim.describe.trials import Task, Trials, as_trials
-from neurosim.errors import UnknownNameError
+from neurosim.errors import UnknownNameError, ValidationError
+from neurosim.plot.samples import Recorded, as_dataset
 from neurosim.plot.synapses import with_weights
 from neurosim.record.dataset import STAMPS, to_dataset
 from neurosim.run.simulator import Simulator
 
 Every = Literal["cycle", "phase", "trial"]
+Viewable = Recorded | Simulator | Mapping[str, Recorded | Simulator]
 USUAL_VARIABLES = ("act", "ge", "vm")
 
 
@@ -47,7 +49,7 @@ def capture(
 
 def before_and_after(
     sim: Simulator,
-    trials: Task,
+    trials: Task | None = None,
     *,
     before: Simulator | None = None,
     variables: Sequence[str] | None = None,
@@ -58,13 +60,26 @@ def before_and_after(
     `before` is by default `sim` built anew: the same network, seed and lesions. If you set or
     loaded weights before training, pass a `copy.deepcopy(sim)` from that moment.
     """
-    trials = _drawn(trials, checked(sim, Simulator, "sim").seed)
+    seed = checked(sim, Simulator, "sim").seed
+    trials = None if trials is None else _drawn(trials, seed)
     if before is None:
         before = Simulator.__new__(Simulator)
         before.__setstate__(sim.__getstate__() | {"arrays": {}})
     return {
         name: capture(each, trials, variables=variables, every=every)
         for name, each in {"before training": before, "after training": sim}.items()
+    }
+
+
+def by_name(viewable: Viewable) -> dict[str, xarray.Dataset]:
+    """Return one or several recordings, captures or simulators as named Datasets."""
+    several = isinstance(viewable, Mapping) and not isinstance(viewable, xarray.Dataset)
+    named: Any = viewable if several else {"recording": viewable}
+    if not named:
+        raise ValidationError("There is nothing to show: give at least one recording or capture.")
+    return {
+        str(name): capture(each) if isinstance(each, Simulator) else as_dataset(each)
+        for name, each in named.items()
     }
 
 

@@ -12,8 +12,10 @@ from matplotlib.figure import Figure
 from neurosim import plot
 from neurosim.experiment import Results
 from neurosim.experiment.settings import as_text
+from neurosim.experiment.summary import IF_CONVERGED
 from neurosim.plot.curves import measures
 from neurosim.plot.samples import Samples
+from neurosim.view.content import page_content
 from neurosim.view.pages import render
 
 DOTS_PER_INCH, MOST_PANELS, MOST_CONDITIONS = 140, 4, 21
@@ -47,6 +49,7 @@ def write_report(results: Results, folder: Path) -> None:
         table=results.table(),
         settings={key: ", ".join(map(as_text, values)) for key, values in results.settings.items()},
         pictures=list(pictures.values()),
+        content=results.recordings and page_content(results.recordings),
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
 
@@ -63,7 +66,8 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
     summary = results.summary
     conditions = summary.groupby("measure").size().to_numpy().max(initial=0)
     published = summary["measure"][summary["published"].notna()]
-    compared = list(dict.fromkeys(published if len(published) else summary["measure"]))
+    main = (name for name in summary["measure"] if not name.endswith(IF_CONVERGED))
+    compared = list(dict.fromkeys(published if len(published) else main))
     if (len(published) or results.swept) and 0 < conditions <= 2 * MOST_CONDITIONS:
         figure, panels = _panels(len(compared), 3.4, 1.2 + 0.3 * conditions)
         for ax, measure in zip(panels, compared, strict=False):

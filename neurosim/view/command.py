@@ -1,0 +1,70 @@
+"""`neurosim view`."""
+
+import logging
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import neurosim as ns
+from neurosim.errors import ValidationError
+from neurosim.record.stores import HEADER
+
+logger = logging.getLogger("neurosim")
+DEFAULT_TRIALS = 25
+
+
+def view(
+    file: Annotated[
+        Path,
+        typer.Argument(
+            exists=True,
+            help="A checkpoint, a .npz file of captures, or a folder with a recording or a report.",
+        ),
+    ],
+    patterns: Annotated[
+        Path | None, typer.Option(exists=True, help="A table of trials for a checkpoint to run.")
+    ] = None,
+    trials: Annotated[
+        int | None,
+        typer.Option(min=1, help="How many of its rows to run.", show_default=str(DEFAULT_TRIALS)),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(help="Where to write the page.", show_default="FILE.html")
+    ] = None,
+    browser: Annotated[bool, typer.Option(help="Open the page, once it is written.")] = True,
+) -> None:
+    """Open a saved network or recording in the browser, as one page that works offline."""
+    file = file.parent if file.name == HEADER else file
+    page = file / "report.html" if file.is_dir() else file
+    is_page = page.suffix.lower() == ".html" and page.exists()
+    is_checkpoint = not (is_page or file.is_dir() or file.suffix.lower() == ".npz")
+    if (patterns and not is_checkpoint) or (trials and not patterns):
+        raise ValidationError(
+            "--patterns needs a checkpoint to run, and --trials needs --patterns."
+        )
+    if is_page and out:
+        raise ValidationError(f"{page} is a page already, so leave out --out.")
+    if not is_page:
+        if is_checkpoint:
+            table = _first_rows(patterns, trials or DEFAULT_TRIALS) if patterns else None
+            shown = ns.view.NetView(ns.view.before_and_after(ns.load(file), table))
+        else:
+            shown = ns.view.NetView(
+                ns.open_recording(file) if file.is_dir() else ns.view.load_captures(file)
+            )
+        page = out or Path(f"{file.resolve()}.html")
+        shown.save(page)
+        for notice in shown.notices:
+            logger.warning("%s", notice)
+    typer.echo(page)
+    if browser and not webbrowser.open(page.resolve().as_uri()):
+        logger.info("No browser was found here. Copy the page anywhere, and open it there.")
+
+
+def _first_rows(patterns: Path, count: int) -> ns.Trials:
+    table = ns.io.read_patterns(patterns)
+    if table.count > count:
+        logger.info("Running the first %d of %d rows. See --trials.", count, table.count)
+    return table.take(slice(count))

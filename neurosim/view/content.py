@@ -1,0 +1,148 @@
+"""Turns captures into the JSON that the net view's script reads."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import xarray
+from matplotlib.colors import to_hex
+
+from neurosim.plot import style
+from neurosim.plot.samples import Samples, unit_labels
+from neurosim.plot.synapses import synapses_in
+from neurosim.view.packing import Packer
+from neurosim.view.thinning import fitting, left_out, times_within
+
+MOST_BYTES = 6_500_000
+"""Of packed values, which leaves a report under 10 MB."""
+MOST_VALUES, MOST_SYNAPSES, MOST_SAMPLES, MOST_PER_SAMPLE = 8_000_000, 1_500_000, 20_000, 200_000
+MOST_LINES = 16
+
+
+def page_content(captures: Mapping[str, xarray.Dataset]) -> dict[str, Any]:
+    """Take as much as a browser handles well, then less until it packs small enough."""
+    samples = {name: Samples(data) for name, data in captures.items()}
+    share = 1 / len(samples)
+    while True:
+        page = _Page()
+        described = [{"name": name} | page.add(each, share) for name, each in samples.items()]
+        packed = page.packer.text()
+        if len(packed) <= MOST_BYTES:
+            break
+        share = 0.9 * min(share, page.share_used) * MOST_BYTES / len(packed)
+    return {
+        "captures": described,
+        "scales": [[name, _scale(ranges, style.ACTIVITY)] for name, ranges in page.ranges.items()],
+        "weightScale": _scale(page.weight_ranges, style.WEIGHT),
+        "series": style.SERIES,
+        "packed": packed,
+    }
+
+
+class _Page:
+    """Gathers the arrays of all captures, and the ranges that give them the same colours."""
+
+    def __init__(self) -> None:
+        self.packer, self.share_used = Packer(), 0.0
+        self.ranges: dict[str, dict[str, list[float]]] = {}
+        self.weight_ranges: dict[str, list[float]] = {}
+
+    def add(self, samples: Samples, share: float) -> dict[str, Any]:
+        usual = samples.variable(None) if samples.by_variable else None
+        arrays = {
+            (layer, variable): values
+            for variable in sorted(samples.by_variable, key=lambda name: name != usual)
+            for layer, values in samples.layers(variable).items()
+        }
+        sizes = {key: values[0].size for key, values in arrays.items()}
+        kept = fitting(sizes, min(MOST_PER_SAMPLE, share * MOST_VALUES / 2))
+        gates = samples.gates()
+        tracks = {
+            name: values
+            for name, values in samples.tracks.items()
+            if name in gates or values.shape[1] <= MOST_LINES
+        }
+        width = 4 + sum(sizes[key] for key in kept) + sum(v.shape[1] for v in tracks.values())
+        most = int(np.clip(share * MOST_VALUES / width, 1, MOST_SAMPLES))
+        times, notices = times_within(samples, most)
+        self.share_used = max(self.share_used, len(times) * width / MOST_VALUES)
+        missing = [".".join(key) for key in arrays if key not in kept]
+        notices += left_out(
+            "the values of", missing + [n for n in samples.tracks if n not in tracks]
+        )
+        layers: dict[str, Any] = {}
+        for name, variable in kept:
+            values = arrays[name, variable][times]
+            labels = unit_labels(samples.outline, name, values[0].size)
+            shape = (1, 1, *values.shape[1:])[-4:]
+            layer = {"name": name, "shape": shape, "labels": labels, "variables": []}
+            layers.setdefault(name, layer)["variables"].append([variable, self._by_unit(values)])
+            self.ranges.setdefault(variable, {}).setdefault(name, []).extend(
+                style.finite_range(values)
+            )
+        projections, too_large = self._projections(samples, share * MOST_SYNAPSES)
+        return self._moments(samples, times) | {
+            "layers": list(layers.values()),
+            "projections": projections,
+            "tracks": self._tracks(samples, tracks, times),
+            "notices": notices + left_out("the weights of", too_large),
+        }
+
+    def _by_unit(self, values: Any) -> list[int]:
+        return self.packer.reals(values.reshape(len(values), values[0].size).T)
+
+    def _moments(self, samples: Samples, times: Any) -> dict[str, Any]:
+        trial_of = np.searchsorted(samples.trial_edges, times, "right") - 1
+        trials, starts = np.unique(trial_of, return_index=True)
+        phases, phase_of = np.unique(samples.phase[times], return_inverse=True)
+        return {
+            "count": len(times),
+            "trialCount": samples.trial_count,
+            "trials": [
+                {"number": trial + 1, "label": samples.trial_labels[trial], "start": start}
+                for trial, start in zip(trials.tolist(), starts.tolist(), strict=True)
+            ],
+            "phases": phases.tolist(),
+            "phase": self.packer.integers(phase_of),
+            "cycle": self.packer.integers(samples.cycle[times]),
+        }
+
+    def _tracks(self, samples: Samples, tracks: Mapping[str, Any], times: Any) -> list[Any]:
+        gates = samples.gates()
+        described: list[Any] = []
+        for signal, each in gates.items():
+            for stripe, name in enumerate(each.names):
+                events = {"go": each.go[times, stripe], "nogo": each.nogo[times, stripe]}
+                described.append(
+                    {"name": name, "values": self._by_unit(tracks[signal][times, stripe])}
+                    | {key: np.flatnonzero(mask).tolist() for key, mask in events.items()}
+                )
+        timers = [each.timer for each in gates.values()]
+        return described + [
+            {"name": name, "values": self._by_unit(values[times])}
+            for name, values in tracks.items()
+            if name not in (*gates, *timers)
+        ]
+
+    def _projections(self, samples: Samples, room: float) -> tuple[list[Any], list[str]]:
+        everything = synapses_in(samples.data)
+        sizes = {name: len(synapses.weight) for name, synapses in everything.items()}
+        kept = fitting(dict(sorted(sizes.items(), key=lambda item: item[1])), room)
+        self.share_used = max(self.share_used, sum(map(sizes.__getitem__, kept)) / MOST_SYNAPSES)
+        described = []
+        for link in (link for link in samples.outline["links"] if link["name"] in kept):
+            weight, sender, receiver = everything[link["name"]]
+            self.weight_ranges.setdefault(link["name"], []).extend(style.finite_range(weight))
+            ends = {
+                "sender": self.packer.integers(sender),
+                "receiver": self.packer.integers(receiver),
+            }
+            described.append(link | ends | {"weight": self.packer.reals(weight)})
+        return described, [name for name in everything if name not in kept]
+
+
+def _scale(ranges: Mapping[str, list[float]], palette: Any) -> dict[str, Any]:
+    scale = style.scale_of({name: np.array(ends) for name, ends in ranges.items()}, palette)
+    low, high = scale.colours.get_clim()
+    colours = [to_hex(colour) for colour in scale.colours.cmap(np.linspace(0, 1, 101))]
+    return {"low": low, "high": high, "colours": colours, "factors": list(scale.factors.items())}

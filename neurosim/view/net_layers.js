@@ -1,0 +1,102 @@
+// A layer as a grid of cells in its true shape.
+
+const MARGIN = 2; // room for the frame round the selected unit
+
+class LayerCard {
+  constructor(layer) {
+    this.layer = layer;
+    this.weights = [];
+    this.canvas = element("canvas", "");
+    Object.assign(this.canvas, { tabIndex: 0, role: "img", ariaLabel: layer.name });
+    this.note = element("span", "note");
+    this.root = element("div", "layer", element("h3", "", layer.name), this.canvas, this.note);
+  }
+
+  /** Choose the size of a cell: `side` pixels, or more for a label, or less for want of room. */
+  fit(side, room) {
+    const [poolRows, poolColumns, rows, columns] = this.layer.shape;
+    const pen = penFor(this.canvas, 1, 1);
+    const text = this.layer.labels.reduce((w, label) => Math.max(w, pen.measureText(label).width), 0);
+    const wanted = text ? Math.max(side, 22) : side;
+    const gap = Math.min(6, room / poolColumns / 4);
+    const widest = (room - 2 * MARGIN - gap * (poolColumns - 1)) / (poolColumns * columns || 1);
+    const whole = (size) => (size > 3 ? Math.floor(size) : size);
+    const width = Math.min(Math.max(wanted, Math.min(text + 8, 80)), widest, 640 / (poolRows * rows));
+    const height = Math.max(Math.min(width, wanted), Math.min(wanted, 48 / (poolRows * rows)));
+    this.cell = [whole(width), whole(height)];
+    this.pitch = [columns * this.cell[0] + gap, rows * this.cell[1] + gap];
+    this.labelled = text > 0 && this.cell[0] >= Math.min(text, 80) * 0.6 && this.cell[1] >= 12;
+    this.size = [poolColumns, poolRows].map((pools, i) => pools * this.pitch[i] - gap + 2 * MARGIN);
+    this.pen = penFor(this.canvas, ...this.size);
+  }
+
+  corner(unit) {
+    const [, poolColumns, rows, columns] = this.layer.shape;
+    const pool = Math.floor(unit / (rows * columns));
+    const row = Math.floor(unit / columns) % rows;
+    return [
+      MARGIN + (pool % poolColumns) * this.pitch[0] + (unit % columns) * this.cell[0],
+      MARGIN + Math.floor(pool / poolColumns) * this.pitch[1] + row * this.cell[1],
+    ];
+  }
+
+  /** The unit under the pointer, if any. */
+  unitAt({ clientX, clientY }) {
+    const [poolRows, poolColumns, rows, columns] = this.layer.shape;
+    const { left, top } = this.canvas.getBoundingClientRect();
+    const [[poolX, x], [poolY, y]] = [clientX - left, clientY - top].map((offset, i) => [
+      Math.floor((offset - MARGIN) / this.pitch[i]),
+      Math.floor(((offset - MARGIN) % this.pitch[i]) / this.cell[i]),
+    ]);
+    const inside = Math.min(x, y) >= 0 && x < columns && y < rows;
+    if (!inside || poolX >= poolColumns || poolY >= poolRows) return undefined;
+    return ((poolY * poolColumns + poolX) * rows + y) * columns + x;
+  }
+
+  /** Fill each cell with a slice per picture: its activity, or each of its weights. */
+  draw(pictures, selectedUnit) {
+    const { pen, layer } = this;
+    const [width, height] = this.cell;
+    const inset = Math.min(width, height) > 6 ? 1 : 0;
+    const slice = (width - inset) / pictures.length;
+    pen.clearRect(0, 0, ...this.size);
+    for (let unit = 0; unit < layer.size; unit++) {
+      const [x, y] = this.corner(unit);
+      let dark = false;
+      pictures.forEach(({ valueOf, scale, owner }, i) => {
+        const value = valueOf(unit);
+        if (Number.isNaN(value)) return;
+        dark ||= scale.isDark(value, owner);
+        pen.fillStyle = scale.colour(value, owner);
+        pen.fillRect(x + inset + i * slice, y + inset, slice, height - inset);
+      });
+      if (this.labelled) {
+        pen.fillStyle = dark ? "white" : colours.ink;
+        pen.fillText(layer.labels[unit], x + width / 2 + 0.5, y + height / 2 + 1, width - 3);
+      }
+    }
+    const [, , rows, columns] = layer.shape;
+    pen.lineWidth = 1;
+    pen.strokeStyle = rows * columns < layer.size ? colours.muted : colours.rule;
+    for (let first = 0; first < layer.size; first += rows * columns) {
+      const [x, y] = this.corner(first);
+      pen.strokeRect(x + 0.5, y + 0.5, columns * width, rows * height);
+    }
+    if (selectedUnit !== undefined) {
+      const [x, y] = this.corner(selectedUnit);
+      pen.lineWidth = 3;
+      pen.strokeStyle = "#f08c00";
+      pen.strokeRect(x + 0.5, y + 0.5, width, height);
+    }
+  }
+}
+
+/** Give all cards the largest cells with which they fill their box to no more than `height`. */
+function fitCards(cards, box, height) {
+  for (const side of [44, 36, 30, 26, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4]) {
+    for (const card of cards) card.fit(side, box.clientWidth);
+    const units = cards.reduce((sum, card) => sum + card.layer.size, 0);
+    // Cells stay large enough to point at, unless there are very many.
+    if (box.offsetHeight <= height || (side <= 14 && units * side * side < 400_000)) break;
+  }
+}
