@@ -7,14 +7,14 @@ import numpy as np
 from neurosim.describe.mechanism import View
 
 LANES = 8
-"""Every array has room after its end, up to a multiple of this."""
+"""Every array has room for this many more elements after its end."""
 
 
 def lanes(count: int) -> range:
     """Like `range(count)`, but compiled code runs on to the next multiple of `LANES`.
 
-    That spares a slow scalar tail. Use it for element-wise updates of whole variables, and never
-    for a sum, since the extra elements hold junk.
+    That spares a slow scalar tail. Use it for element-wise updates of whole variables. The extra
+    elements hold junk, so a sum needs `total` instead.
     """
     return range(count)
 
@@ -22,6 +22,11 @@ def lanes(count: int) -> range:
 def peak(so_far: float, value: float) -> float:
     """Return the larger one. As a running maximum it vectorises, which `max` does not."""
     return max(so_far, value)
+
+
+def where(condition: bool, if_true: float, if_false: float) -> float:
+    """Choose without a branch. Use it where an `if` keeps a loop from vectorising."""
+    return if_true if condition else if_false
 
 
 def fan_out(projection: View, sender: int) -> Any:
@@ -43,12 +48,32 @@ def span(nth: int, size: int) -> range:
     return range(first, first + size)
 
 
+def total(values: Any, nth: int, size: int) -> float:
+    """Return the sum of the nth run of `size` values."""
+    first, result = np.int64(np.uint32(nth * size)), 0.0
+    for j in lanes(size):
+        result += where(np.int32(j) < np.int32(size), values[first + j], 0)
+    return result
+
+
+def mean(values: Any, nth: int, size: int) -> float:
+    """Return the mean of the nth run of `size` values."""
+    return total(values, nth, size) / np.float32(size)
+
+
+def list_nonzero(values: Any, positions: Any) -> int:
+    """Write where the float32 values are not 0 into the uint32 array, and return how many."""
+    found = np.flatnonzero(values)
+    positions[: len(found)] = found
+    return len(found)
+
+
 def at_least(x: float, low: float) -> float:
-    return low if x < low else x
+    return where(x < low, low, x)
 
 
 def at_most(x: float, high: float) -> float:
-    return high if x > high else x
+    return where(x > high, high, x)
 
 
 def clip(x: float, low: float, high: float) -> float:
@@ -58,12 +83,12 @@ def clip(x: float, low: float, high: float) -> float:
 
 def exp(x: float) -> float:
     """Return e^x within a few parts in a million, for x limited to -87..88."""
-    twos = clip(x, -87.0, 88.0) * 1.44269504
-    whole = np.floor(twos + 0.5)
+    twos = clip(x * 1.44269504, -126.0, 127.0)
+    whole = np.rint(twos)
     f = twos - whole
-    # A polynomial for 2^f on -0.5..0.5; the whole part goes into the exponent's bits.
-    high_terms = 0.05550713 + f * (0.00967554 + f * 0.00132765)
-    fraction = 1.00000008 + f * (0.69314697 + f * (0.2402212 + f * high_terms))
+    # A polynomial for 2^f on -0.5..0.5, in pairs of terms that need not wait for each other.
+    high_terms = (0.2402212 + f * 0.05550713) + f * f * (0.00967554 + f * 0.00132765)
+    fraction = (1.00000008 + f * 0.69314697) + f * f * high_terms
     return fraction * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
 
 

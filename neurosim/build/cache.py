@@ -22,7 +22,7 @@ logger = logging.getLogger("neurosim")
 BOUNDS_CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") != "0"
 
 _lock = threading.Lock()
-_addresses: dict[str, int] = {}
+_addresses: dict[Any, int] = {}
 
 
 def folder() -> Path:
@@ -31,10 +31,10 @@ def folder() -> Path:
 
 def compiled(function: source.Function, layout: Any, distinct: bool, label: str) -> int:
     """Return the address of the kernel's machine code, compiling it if no process has yet."""
-    facts = repr((source.digest(function), layout, distinct, _toolchain()))
-    name = "kernel_" + hashlib.sha256(facts.encode()).hexdigest()[:32]
+    key = source.read(function).digest, layout, distinct
     with _lock:
-        if name not in _addresses:
+        if key not in _addresses:
+            name = "kernel_" + hashlib.sha256(repr((key, _toolchain())).encode()).hexdigest()[:32]
             entry = _read(name)
             if entry is None:
                 _announce()
@@ -42,8 +42,8 @@ def compiled(function: source.Function, layout: Any, distinct: bool, label: str)
 
                 entry = native.compile_kernel(function, layout, distinct, name, label)
                 _write(name, *entry)
-            _addresses[name] = _load(name, *entry)
-    return _addresses[name]
+            _addresses[key] = _load(name, *entry)
+    return _addresses[key]
 
 
 def target_machine() -> llvm.TargetMachine:
@@ -58,9 +58,12 @@ def target_machine() -> llvm.TargetMachine:
 
 
 def _cpu() -> tuple[str, str]:
-    name = os.environ.get("NUMBA_CPU_NAME")
-    features = "" if name else llvm.get_host_cpu_features().flatten()
-    return name or llvm.get_host_cpu_name(), os.environ.get("NUMBA_CPU_FEATURES", features)
+    """Every x86 CPU with AVX2 gets the same code, so that a seed gives the same sums on each."""
+    name, features = os.environ.get("NUMBA_CPU_NAME"), llvm.get_host_cpu_features()
+    if not name and all(map(features.get, ["avx2", "fma", "bmi2", "lzcnt", "movbe", "f16c"])):
+        name = "x86-64-v3"
+    chosen = os.environ.get("NUMBA_CPU_FEATURES", "" if name else features.flatten())
+    return name or llvm.get_host_cpu_name(), chosen
 
 
 @functools.cache

@@ -11,6 +11,7 @@ from neurosim.kernels import LANES
 
 LINE = 64
 """Bytes in a cache line."""
+HUGE_PAGE = 2**21
 
 
 def require_memory(size: float, what: str, remedy: str, share: float = 0.9) -> None:
@@ -29,16 +30,17 @@ def require_memory(size: float, what: str, remedy: str, share: float = 0.9) -> N
 
 def room_for(shape: tuple[int, ...], dtype: DTypeLike) -> int:
     """Return the bytes that an array takes, with the room that `kernels.lanes` runs into."""
-    elements = -(-math.prod(shape) // LANES) * LANES
-    size = elements * np.dtype(dtype).itemsize
+    size = (math.prod(shape) + LANES) * np.dtype(dtype).itemsize
     size = -(-size // (LINE // 2)) * (LINE // 2)
     # Arrays a power of two apart would compete for the same few cache lines.
     return size + LINE if size % 1024 == 0 else size
 
 
 def aligned_bytes(size: int) -> NDArray[np.uint8]:
-    block = np.zeros(size + LINE, np.uint8)
-    start = -block.ctypes.data % LINE
+    # NumPy asks for huge pages from 4 MB on. They make scattered rows of weights quicker to reach.
+    boundary = HUGE_PAGE if size > HUGE_PAGE // 8 else LINE
+    block = np.zeros(size + 2 * boundary, np.uint8)
+    start = -block.ctypes.data % boundary
     return block[start : start + size]
 
 
@@ -47,10 +49,6 @@ def carve(block: NDArray[np.uint8], shape: tuple[int, ...], dtype: DTypeLike) ->
 
 
 def copied(array: NDArray[Any]) -> NDArray[Any]:
-    copy = allocate(array.shape, array.dtype)
+    copy = carve(aligned_bytes(room_for(array.shape, array.dtype)), array.shape, array.dtype)
     copy[...] = array
     return copy
-
-
-def allocate(shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    return carve(aligned_bytes(room_for(shape, dtype)), shape, dtype)

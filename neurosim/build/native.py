@@ -75,7 +75,7 @@ def _unoptimised() -> Iterator[None]:
 
 
 def _optimise(assembly: str, entry: str, name: str) -> tuple[list[str], bytes]:
-    module = llvm.parse_assembly(assembly)
+    module = llvm.parse_assembly(assembly.replace("{ noinline }", "{ nounwind }"))
     for symbol in [*module.functions, *module.global_variables]:
         if symbol.name == entry:
             symbol.name = name
@@ -83,9 +83,19 @@ def _optimise(assembly: str, entry: str, name: str) -> tuple[list[str], bytes]:
             symbol.linkage = "internal"
     machine = cache.target_machine()
     tuning = llvm.create_pipeline_tuning_options(speed_level=3)
-    tuning.loop_vectorization, tuning.inlining_threshold = True, 100_000
+    tuning.loop_vectorization = True
     tuning.loop_interleaving = tuning.loop_unrolling = tuning.slp_vectorization = False
     passes = llvm.create_pass_builder(machine, tuning)
+    # Inlining keeps the promise that arrays are distinct only once tuples are taken apart.
+    tidy = llvm.create_new_module_pass_manager()
+    tidy.add_sroa_pass()
+    tidy.add_instruction_combine_pass()
+    tidy.add_simplify_cfg_pass()
+    tidy.add_instruction_combine_pass()
+    tidy.run(module, passes)
+    for function in module.functions:
+        if function.name != name and not function.is_declaration:
+            function.add_function_attribute("alwaysinline")
     passes.getModulePassManager().run(module, passes)
     outside = [s.name for s in [*module.functions, *module.global_variables] if s.is_declaration]
     return [each for each in outside if not each.startswith("llvm.")], machine.emit_object(module)
@@ -134,7 +144,7 @@ _helpers: dict[str, Any] = {}
 def _jit(function: source.Function, pipeline: type, inline: bool) -> Any:
     """Compile a copy of the function, in which each helper that it calls is compiled too."""
     scope: dict[str, Any] = {"__name__": function.__module__, "__builtins__": __builtins__}
-    values = source.outside_values(function)
+    values = source.read(function).outside
     for path, value in values.items():  # a module comes before its members
         if any(other.startswith(f"{path}.") for other in values):
             value = python_types.ModuleType(value.__name__)
@@ -152,7 +162,7 @@ def _jit(function: source.Function, pipeline: type, inline: bool) -> Any:
 def _helper(function: source.Function) -> Any:
     if function in _PRIMITIVES:
         return _PRIMITIVES[function]
-    key = source.digest(function)
+    key = source.read(function).digest
     if key not in _helpers:
         _helpers[key] = _jit(function, _Float32Literals, inline=True)
     return _helpers[key]
@@ -225,6 +235,12 @@ def _call(typing: Any, table: Any, row: Any) -> Any:
 
 
 @intrinsic
+def _where(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    kind = typing.unify_types(if_true, if_false)
+    return kind(types.boolean, kind, kind), lambda _, builder, __, values: builder.select(*values)
+
+
+@intrinsic
 def _peak(typing: Any, so_far: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         real = llvm_ir.FloatType()
@@ -233,6 +249,80 @@ def _peak(typing: Any, so_far: Any, value: Any) -> Any:
         return builder.call(maximum, arguments, fastmath=["nnan", "nsz"])
 
     return types.float32(types.float32, types.float32), generate
+
+
+def _word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    words = context.make_array(signature.args[0])(context, builder, arguments[0])
+    return builder.gep(words.data, [arguments[1]])
+
+
+@intrinsic
+def _atomic_read(typing: Any, words: Any, index: Any) -> Any:
+    def generate(context: Any, builder: Any, *call: Any) -> Any:
+        return builder.load_atomic(_word(context, builder, *call), "seq_cst", 8)
+
+    return types.int64(words, types.int64), generate
+
+
+def _atomic_update(operation: str) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        word = _word(context, builder, signature, arguments)
+        return builder.atomic_rmw(operation, word, arguments[2], "seq_cst")
+
+    return intrinsic(
+        lambda typing, words, index, value: (types.int64(words, types.int64, types.int64), generate)
+    )
+
+
+_SET_BITS = np.array(
+    [np.argsort([not mask >> bit & 1 for bit in range(8)], stable=True) for mask in range(256)],
+    np.uint8,
+)
+"""For each byte, the places of its set bits, then filler."""
+
+
+@intrinsic
+def _list_eight(typing: Any, values: Any, first: Any, positions: Any, count: Any) -> Any:
+    """Append the places of the non-zero ones among eight values, with no branch."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        source, target = (
+            context.make_array(kind)(context, builder, arguments[index])
+            for kind, index in [(values, 0), (positions, 2)]
+        )
+        first, count = arguments[1], arguments[3]
+        byte = llvm_ir.IntType(8)
+        reals, words, octets = (
+            llvm_ir.VectorType(t, 8) for t in (llvm_ir.FloatType(), HALF_WORD, byte)
+        )
+
+        def eight(pointer: Any, index: Any, kind: Any) -> Any:
+            return builder.bitcast(builder.gep(pointer, [index]), kind.as_pointer())
+
+        def repeated(number: Any) -> Any:
+            one = builder.insert_element(words(None), builder.trunc(number, HALF_WORD), WORD(0))
+            return builder.shuffle_vector(one, one, words(None))
+
+        loaded = builder.load(eight(source.data, first, reals), align=4)
+        inside = builder.icmp_signed(
+            "<", words(list(range(8))), repeated(builder.sub(source.nitems, first))
+        )
+        found = builder.and_(builder.fcmp_unordered("!=", loaded, reals(None)), inside)
+        mask = builder.zext(builder.bitcast(found, byte), WORD)
+        table = context.insert_const_bytes(builder.module, _SET_BITS.tobytes(), "set_bits")
+        row = eight(builder.bitcast(table, byte.as_pointer()), builder.mul(mask, WORD(8)), octets)
+        places = builder.add(builder.zext(builder.load(row, align=1), words), repeated(first))
+        builder.store(places, eight(target.data, count, words), align=4)
+        return builder.add(count, builder.ctpop(mask))
+
+    return types.int64(values, types.int64, positions, types.int64), generate
+
+
+def _list_nonzero(values: Any, positions: Any) -> int:
+    count = 0
+    for first in range(0, len(values), 8):
+        count = _list_eight(values, first, positions, count)
+    return count
 
 
 def _control_register(builder: Any, instruction: str, value: Any) -> Any:
@@ -272,8 +362,13 @@ def _lanes(count: int) -> range:
 
 _PRIMITIVES: dict[source.Function, Any] = {
     steps.call: _call,
+    steps.atomic_read: _atomic_read,
+    steps.atomic_add: _atomic_update("add"),
+    steps.atomic_write: _atomic_update("xchg"),
     steps.flush_denormals: _flush_denormals,
     steps.restore_denormals: _restore_denormals,
     kernels.peak: _peak,
+    kernels.list_nonzero: _jit(_list_nonzero, _Float32Literals, inline=True),
+    kernels.where: _where,
     kernels.lanes: _jit(_lanes, _Float32Literals, inline=True),
 }

@@ -26,7 +26,7 @@ class State:
     """Takes over what it finds in `carried`, and gives all else its initial value.
 
     It owns `network`, in which it widens each growing layer to the room that it has, and the
-    carried arrays of synapses, which must come from `memory.allocate`.
+    carried arrays of synapses, which must come from another State or `memory.copied`.
     """
 
     def __init__(self, network: Network, seed: int, carried: Snapshot) -> None:
@@ -69,7 +69,8 @@ class State:
     def initialise(self, entry: Entry) -> None:
         array, initial, part = self.arrays[entry.address], entry.variable.initial, entry.part
         if entry.variable.follows:
-            self.follow(entry)
+            leader = self.catalogue.of(part, entry.variable.follows[0])
+            _follow(entry, self.arrays[leader.address], array)
         elif entry.mechanism is None and entry.name == "wt":
             self._initialise_weights(part, array)
         elif callable(initial):
@@ -78,14 +79,15 @@ class State:
         else:
             array[...] = getattr(entry.mechanism, initial) if isinstance(initial, str) else initial
 
-    def follow(self, entry: Entry) -> None:
-        """Recompute a variable from the one that it follows, a slice at a time."""
-        assert entry.variable.follows
-        name, compute = entry.variable.follows
-        array = self.arrays[entry.address]
-        leader = self.arrays[self.catalogue.of(entry.part, name).address]
-        for start in range(0, len(array), 2**16):
-            array[start : start + 2**16] = compute(entry.mechanism, leader[start : start + 2**16])
+    def assign(self, entry: Entry, values: NDArray[Any]) -> None:
+        """Set a variable and those that follow it: all of them, or none if one refuses."""
+        changes = {entry.address: values}
+        for other in self.catalogue.entries.values():
+            follows = other.variable.follows
+            if other.part is entry.part and follows and follows[0] == entry.name:
+                changes[other.address] = _follow(other, values, self.arrays[other.address].copy())
+        for address, changed in changes.items():
+            self.arrays[address][...] = changed
 
     def _initialise_weights(self, projection: Any, weights: NDArray[Any]) -> None:
         wiring.draw_weights(projection, self.seed, weights)
@@ -123,33 +125,54 @@ class State:
         )
         small = [entry for entry in entries if entry.variable.scope != "synapse"]
         small.sort(key=lambda entry: not is_checked(entry))
-        block = memory.aligned_bytes(sum(sizes[entry.address] for entry in small))
-        checked_bytes = sum(sizes[entry.address] for entry in small if is_checked(entry))
-        self.checked = block[:checked_bytes].view(np.float32)
+        large = [e for e in entries if e.variable.scope == "synapse" and e.address not in carried]
+        block, placed = _in_one_block(small, sizes)
+        self.checked = block[: sum(sizes[e.address] for e in small if is_checked(e))].view("f4")
         self.checked_in_use = np.zeros(len(self.checked), bool)  # not the room between arrays
-        placed, start = {}, 0
-        for entry in small:
-            shape, dtype = entry.stored_shape, entry.variable.dtype
-            placed[entry.address] = memory.carve(block[start:], shape, dtype)
-            self.checked_in_use[start // 4 :][: entry.size] = True
-            start += sizes[entry.address]
+        for entry in filter(is_checked, small):
+            self.checked_in_use[self.place_in_checked(placed[entry.address]) :][: entry.size] = True
+        placed |= _in_one_block(large, sizes)[1]
         self.arrays: dict[str, NDArray[Any]] = {
             entry.address: _holding(entry, placed.get(entry.address), carried.get(entry.address))
             for entry in entries
         }
 
+    def place_in_checked(self, array: NDArray[Any]) -> int:
+        return (array.ctypes.data - self.checked.ctypes.data) // self.checked.itemsize
 
-def _holding(entry: Entry, place: NDArray[Any] | None, values: NDArray[Any] | None) -> NDArray[Any]:
+
+def _follow(entry: Entry, leader: NDArray[Any], out: NDArray[Any]) -> NDArray[Any]:
+    """Compute a variable from the one that it follows, in slices that keep memory small."""
+    assert entry.variable.follows
+    for start in range(0, len(out), 2**16):
+        rows = slice(start, start + 2**16)
+        out[rows] = entry.variable.follows[1](entry.mechanism, leader[rows])
+    return out
+
+
+def _in_one_block(
+    entries: list[Entry], sizes: Mapping[str, int]
+) -> tuple[NDArray[np.uint8], dict[str, NDArray[Any]]]:
+    block = rest = memory.aligned_bytes(sum(sizes[entry.address] for entry in entries))
+    placed = {}
+    for entry in entries:
+        placed[entry.address] = memory.carve(rest, entry.stored_shape, entry.variable.dtype)
+        rest = rest[sizes[entry.address] :]
+    return block, placed
+
+
+def _holding(entry: Entry, place: Any, values: NDArray[Any] | None) -> NDArray[Any]:
     shape, dtype = entry.stored_shape, np.dtype(entry.variable.dtype)
-    if values is not None and (values.shape, values.dtype) != (shape, dtype):
+    if values is None:
+        return place
+    if (values.shape, values.dtype) != (shape, dtype):
         raise ValidationError(
             f"{entry.address} needs {dtype} values of shape {shape}, "
             f"not {values.dtype} of shape {values.shape}."
         )
     if place is None:
-        return memory.allocate(shape, dtype) if values is None else values
-    if values is not None:
-        place[...] = values
+        return values
+    place[...] = values
     return place
 
 

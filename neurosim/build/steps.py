@@ -30,31 +30,33 @@ class Step:
     ) -> None:
         self.function, self.arguments, self.calls_others = function, arguments, calls_others
         self.label = label or function.__name__
-        self.arrays: list[NDArray[Any]] = []
+        self.arrays: list[int] = []
+        """Where in memory each array that it may write begins."""
         self._words: list[int] = []
         self.layout = tuple(self._pack(argument) for argument in arguments)
         self.frame = np.array(self._words, np.int64)
 
     def _pack(self, value: Any) -> tuple[Any, ...]:
         if isinstance(value, dict):
-            return "group", tuple((name, self._pack(value[name])) for name in sorted(value))
-        if isinstance(value, bool | np.bool_):
+            return "group", tuple([(name, self._pack(value[name])) for name in sorted(value)])
+        if isinstance(value, (bool, np.bool_)):
             return "switch", bool(value)
-        if isinstance(value, int | np.integer):
+        if isinstance(value, (int, np.integer)):
             self._words.append(int(value))
             return ("count",) if 0 <= value < 2**31 else ("integer",)
-        if isinstance(value, float | np.floating):
+        if isinstance(value, (float, np.floating)):
             self._words += struct.unpack("i", np.float32(value).tobytes())
             return ("real",)
-        self.arrays.append(value)
-        self._words += [value.ctypes.data, *value.shape]
+        address = value.ctypes.data
+        if value.size and value.ndim:
+            self.arrays.append(address)
+        self._words += [address, *value.shape]
         return "array", value.dtype.str, value.ndim
 
     @functools.cached_property
     def address(self) -> int:
-        used = [array.ctypes.data for array in self.arrays if array.size and array.ndim]
         # Telling the compiler that no two arrays overlap is what lets most loops vectorise.
-        distinct = len(set(used)) == len(used) and not self.calls_others
+        distinct = len(set(self.arrays)) == len(self.arrays) and not self.calls_others
         return cache.compiled(self.function, self.layout, distinct, self.label)
 
     @functools.cached_property
@@ -77,6 +79,21 @@ def table(steps: Sequence[Step]) -> NDArray[Any]:
 def call(steps: NDArray[Any], row: int) -> int:
     """Run one row of a table from inside a kernel. Compiled code makes this a direct call."""
     return steps[row]()
+
+
+def atomic_read(words: NDArray[np.int64], index: int) -> int:
+    """Read a word that other threads write. Interpreted kernels never run on threads."""
+    return int(words[index])
+
+
+def atomic_add(words: NDArray[np.int64], index: int, amount: int) -> int:
+    """Add to such a word, and return what it was."""
+    words[index] += amount
+    return int(words[index]) - amount
+
+
+def atomic_write(words: NDArray[np.int64], index: int, value: int) -> None:
+    words[index] = value
 
 
 def flush_denormals() -> int:

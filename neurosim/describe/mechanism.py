@@ -96,6 +96,7 @@ class Timing:
     stage: str
     during: str | tuple[str, ...] | Callable[[Any], str | tuple[str, ...]] | None
     when: str | None
+    parallel: bool
 
     def phases(self, mechanism: Mechanism) -> tuple[str, ...] | None:
         names = self.during(mechanism) if callable(self.during) else self.during
@@ -107,6 +108,7 @@ def kernel(
     *,
     during: str | tuple[str, ...] | Callable[[Any], str | tuple[str, ...]] | None = None,
     when: str | None = None,
+    parallel: bool = False,
 ) -> Callable[[Function], Function]:
     """Mark a method as compiled code that runs at a stage of every trial, phase or cycle.
 
@@ -117,6 +119,8 @@ def kernel(
         stage: One of `STAGES`. Stack the decorator to run at several.
         during: The phases that it runs in, or a function of the mechanism that names them.
         when: The name of a switch. The kernel is left out while that is off.
+        parallel: Promises that a projection's kernel writes only to that projection and its
+            receiver, and reads nothing that this stage writes elsewhere. Threads may then share it.
     """
     if stage not in STAGES:
         raise UnknownNameError("A kernel cannot run at the stage", stage, STAGES)
@@ -124,7 +128,7 @@ def kernel(
         raise ValidationError(f"The stage {stage!r} lies outside the phases, so drop `during`.")
 
     def mark(function: Function) -> Function:
-        vars(function).setdefault("timings", []).append(Timing(stage, during, when))
+        vars(function).setdefault("timings", []).append(Timing(stage, during, when, parallel))
         return function
 
     return mark
@@ -158,16 +162,17 @@ class Mechanism(Parameters):
         return found.compute(self, site) if isinstance(found, _Derived) else found
 
     @classmethod
+    @functools.cache
     def variables(cls) -> dict[str, Variable]:
         return {name: v for name, v in _members(cls).items() if isinstance(v, Variable)}
 
     @classmethod
+    @functools.cache
     def kernels(cls) -> list[tuple[Callable[..., None], Timing]]:
         members = _members(cls).values()
         return [(each, timing) for each in members for timing in getattr(each, "timings", ())]
 
 
-@functools.cache
 def _members(cls: type) -> dict[str, Any]:
     """Class attributes in the order of their first definition, base classes first."""
     return {name: member for base in reversed(cls.__mro__) for name, member in vars(base).items()}

@@ -1,5 +1,6 @@
 """Groups of parameters that are declared once and checked on every assignment."""
 
+import copy
 import dataclasses
 import functools
 import itertools
@@ -72,7 +73,7 @@ class Parameters:
             if field.default_factory is not dataclasses.MISSING:
                 self._assign(name, field.default_factory())
             elif field.default is not dataclasses.MISSING:
-                self._assign(name, field.default)
+                vars(self)[name] = _checked_default(type(self), name)
             else:
                 raise ValidationError(f"{type(self).__name__} needs a value for {name!r}.")
         self.validate()
@@ -102,13 +103,16 @@ class Parameters:
         Edits.note()
 
     def _assign(self, name: str, value: Any) -> None:
-        owner = type(self).__name__
         if name not in self.fields():
-            raise UnknownNameError(f"{owner} has no parameter", name, self.fields())
-        bounds = {key: rule for key, rule in self.fields()[name].metadata.items() if key != "fixed"}
-        vars(self)[name] = checked(
-            value, _annotations(type(self))[name], f"{owner}.{name}", **bounds
-        )
+            raise UnknownNameError(f"{type(self).__name__} has no parameter", name, self.fields())
+        vars(self)[name] = _checked_field(type(self), name, value)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> typing.Self:
+        twin = memo[id(self)] = object.__new__(type(self))
+        for name, value in vars(self).items():
+            nested = isinstance(value, (Parameters, dict, tuple))  # all else is read-only
+            vars(twin)[name] = copy.deepcopy(value, memo) if nested else value
+        return twin
 
     def __repr__(self) -> str:
         changed = [
@@ -139,6 +143,16 @@ def _default_text(field: dataclasses.Field[Any]) -> str:
 @functools.cache
 def _fields(cls: Any) -> dict[str, dataclasses.Field[Any]]:
     return {} if cls is Parameters else {field.name: field for field in dataclasses.fields(cls)}
+
+
+def _checked_field(cls: type, name: str, value: Any) -> Any:
+    bounds = {key: rule for key, rule in _fields(cls)[name].metadata.items() if key != "fixed"}
+    return checked(value, _annotations(cls)[name], f"{cls.__name__}.{name}", **bounds)
+
+
+@functools.cache
+def _checked_default(cls: type, name: str) -> Any:
+    return _checked_field(cls, name, _fields(cls)[name].default)
 
 
 @functools.cache

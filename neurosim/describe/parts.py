@@ -45,6 +45,8 @@ class Part(Named):
         extras = vars(self).get("extras", {})
         if name in extras:
             return extras[name]
+        if name.startswith("_"):  # copying and notebooks probe for these, and need no advice
+            raise AttributeError(name)
         raise UnknownNameError(f"{type(self).__name__} has no", name, [*self.fields(), *extras])
 
     def __setattr__(self, name: str, value: Any) -> None:

@@ -1,6 +1,7 @@
 """Leabra's mechanisms and layers, built on the engine's public interface."""
 
 from neurosim.leabra.acetylcholine import Cholinergic, Salience
+from neurosim.leabra.actor_critic import Actor, Critic, Reinforcement, add_actor_critic
 from neurosim.leabra.adaptation import Channel, KNa, Noise
 from neurosim.leabra.averages import Averages
 from neurosim.leabra.chl import CHL
@@ -26,10 +27,45 @@ from neurosim.leabra.weights import Balance, Contrast
 from neurosim.leabra.xcal import XCAL
 
 __all__ = [
-    "CHL", "FFFB", "KWTA", "NXX1", "QUARTERS", "XCAL", "AverageKWTA", "Averages", "Axons",
-    "Balance", "Channel", "Cholinergic", "Contrast", "DeltaRule", "Dopamine", "Excitatory",
-    "ExpectedActivity", "Hidden", "Inhibition", "Inhibitory", "Input", "InputClamp", "KNa", "Layer",
-    "Neuron", "Noise", "PredictionError", "RewardPrediction", "Salience", "SelfInhibition",
-    "TDRule", "Target", "TargetClamp", "TemporalDifference", "Units", "ValuePrediction",
+    "CHL",
+    "FFFB",
+    "KWTA",
+    "NXX1",
+    "QUARTERS",
+    "XCAL",
+    "Actor",
+    "AverageKWTA",
+    "Averages",
+    "Axons",
+    "Balance",
+    "Channel",
+    "Cholinergic",
+    "Contrast",
+    "Critic",
+    "DeltaRule",
+    "Dopamine",
+    "Excitatory",
+    "ExpectedActivity",
+    "Hidden",
+    "Inhibition",
+    "Inhibitory",
+    "Input",
+    "InputClamp",
+    "KNa",
+    "Layer",
+    "Neuron",
+    "Noise",
+    "PredictionError",
+    "Reinforcement",
+    "RewardPrediction",
+    "Salience",
+    "SelfInhibition",
+    "TDRule",
+    "Target",
+    "TargetClamp",
+    "TemporalDifference",
+    "Units",
+    "ValuePrediction",
     "ValueTarget",
+    "add_actor_critic",
 ]  # fmt: skip

@@ -2,6 +2,7 @@
 
 from neurosim import Mechanism, Parameters, Variable, View, kernel, param, random_stream
 from neurosim.kernels import lanes, normal
+from neurosim.leabra.units import layer_decay
 
 
 class Channel(Parameters):
@@ -28,9 +29,18 @@ class KNa(Mechanism):
     medium: Channel = param(lambda: Channel(rise=0.02, most=0.1, tau=200))
     slow: Channel = param(lambda: Channel(rise=0.001, most=1, tau=1000))
 
+    gk = Variable("unit")
+    """The sum of the three. A neuron looks for this name in the slot `adaptation`."""
     g_fast = Variable("unit")
     g_medium = Variable("unit")
     g_slow = Variable("unit")
+
+    decay = layer_decay
+
+    @kernel("trial_start")
+    def start(self, layer: View) -> None:
+        for i in lanes(layer.size):
+            self.gk[i] *= 1 - self.decay
 
     @kernel("activate")
     def adapt(self, layer: View) -> None:
@@ -41,7 +51,7 @@ class KNa(Mechanism):
             self.g_fast[i] = _opened(self.fast, self.g_fast[i], act)
             self.g_medium[i] = _opened(self.medium, self.g_medium[i], act)
             self.g_slow[i] = _opened(self.slow, self.g_slow[i], act)
-            layer.gk[i] = self.g_fast[i] + self.g_medium[i] + self.g_slow[i]
+            self.gk[i] = self.g_fast[i] + self.g_medium[i] + self.g_slow[i]
 
 
 class Noise(Mechanism):

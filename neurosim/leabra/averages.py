@@ -3,8 +3,9 @@
 import numpy as np
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import at_least, lanes
+from neurosim.kernels import at_least, lanes, mean
 from neurosim.leabra.clamping import TargetClamp
+from neurosim.leabra.units import rate_of
 
 
 class Averages(Mechanism):
@@ -49,6 +50,8 @@ class Averages(Mechanism):
         if self.l_gain <= self.l_min:
             raise ValidationError(f"l_gain must be above l_min ({self.l_min}), not {self.l_gain}.")
 
+    ss_rate, s_rate, m_rate = rate_of("ss_tau"), rate_of("s_tau"), rate_of("m_tau")
+
     @derived
     def most_hebbian(self, site: Site) -> float:
         """A target layer learns from its errors alone."""
@@ -68,9 +71,9 @@ class Averages(Mechanism):
     @kernel("activate")
     def update(self, layer: View) -> None:
         for i in lanes(layer.size):
-            self.avg_ss[i] += (layer.act_lrn[i] - self.avg_ss[i]) / self.ss_tau
-            self.avg_s[i] += (self.avg_ss[i] - self.avg_s[i]) / self.s_tau
-            self.avg_m[i] += (self.avg_s[i] - self.avg_m[i]) / self.m_tau
+            self.avg_ss[i] += self.ss_rate * (layer.act_lrn[i] - self.avg_ss[i])
+            self.avg_s[i] += self.s_rate * (self.avg_ss[i] - self.avg_s[i])
+            self.avg_m[i] += self.m_rate * (self.avg_s[i] - self.avg_m[i])
 
     @kernel("phase_end")
     def mix_outcome(self, layer: View) -> None:
@@ -79,12 +82,8 @@ class Averages(Mechanism):
 
     @kernel("trial_end")
     def measure_error(self, layer: View) -> None:
-        mean_m = mean_p = both = spread_m = spread_p = 0.0
-        for i in range(layer.size):
-            mean_m += layer.act_m[i]
-            mean_p += layer.act_p[i]
-        mean_m /= np.float32(layer.size)
-        mean_p /= np.float32(layer.size)
+        mean_m, mean_p = mean(layer.act_m, 0, layer.size), mean(layer.act_p, 0, layer.size)
+        both = spread_m = spread_p = 0.0
         for i in range(layer.size):
             minus, plus = layer.act_m[i] - mean_m, layer.act_p[i] - mean_p
             both += minus * plus

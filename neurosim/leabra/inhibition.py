@@ -1,35 +1,52 @@
 """Inhibition that stands in for a layer's interneurons."""
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import at_least, lanes, peak, span
-from neurosim.leabra.units import layer_decay
+from neurosim.kernels import at_least, lanes, mean, peak, span
+from neurosim.leabra.units import layer_decay, rate_of
+
+
+def per_group(mechanism: Mechanism, site: Site) -> tuple[int]:
+    """The scope of a variable with one value for each group of an Inhibition."""
+    return (mechanism.value("groups", site),)
 
 
 class Inhibition(Mechanism):
-    """Base of inhibition that groups of units share. A subclass raises their `gi_pool`.
+    """Base of inhibition that groups of units share. A subclass sets `level` and calls `share`.
 
-    In a layer's slot `inhibition` the one group is the layer. In `pool_inhibition` each pool is one.
+    In the slot `inhibition` the one group is the layer. In `pool_inhibition` each pool is one.
     """
 
+    level = Variable(per_group)
+
     def check(self, site: Site) -> None:
-        if site.slot == "pool_inhibition" and len(site.part.shape) != 4:
+        if self.value("pooled", site) and len(site.part.shape) != 4:
             raise ValidationError(
                 f"{site.part.name} {site.part.shape} has no pools. Give it a 4-D shape, or use "
                 "`inhibition` in place of `pool_inhibition`."
             )
 
     @derived
+    def pooled(self, site: Site) -> bool:
+        return site.slot == "pool_inhibition"
+
+    @derived
     def groups(self, site: Site) -> int:
-        return site.part.pools if site.slot == "pool_inhibition" else 1
+        return site.part.pools if self.value("pooled", site) else 1
 
     @derived
     def group_size(self, site: Site) -> int:
         return site.part.size // self.value("groups", site)
 
 
-def per_group(mechanism: Inhibition, site: Site) -> tuple[int]:
-    """The scope of a variable with one value for each group."""
-    return (mechanism.value("groups", site),)
+def share(self: Inhibition, layer: View) -> None:
+    """Give each group's `level` to its units."""
+    if not self.pooled:
+        layer.gi_layer[0] = self.level[0]
+        return
+    for g in range(self.groups):
+        first = span(g, self.group_size).start
+        for j in lanes(self.group_size):  # the next pool overwrites what runs over
+            layer.gi_pool[first + j] = self.level[g]
 
 
 class FFFB(Inhibition):
@@ -51,18 +68,19 @@ class FFFB(Inhibition):
 
     ffi = Variable(per_group)
     fbi = Variable(per_group)
-    level = Variable(per_group)
+    mean_ge = Variable(per_group)
     mean_act = Variable(per_group)
 
-    decay = layer_decay
-
-    @derived
-    def per_unit(self, site: Site) -> float:
-        return 1 / self.value("group_size", site)
+    decay, fb_rate = layer_decay, rate_of("fb_tau")
 
     @property
-    def fb_rate(self) -> float:
-        return 1 / self.fb_tau
+    def uses_max(self) -> bool:
+        return self.max_vs_avg > 0
+
+    @kernel("trial_end")
+    def remember(self, layer: View) -> None:
+        for g in range(self.groups):
+            self.mean_act[g] = mean(layer.act, g, self.group_size)
 
     @kernel("trial_start")
     def start(self) -> None:
@@ -71,31 +89,21 @@ class FFFB(Inhibition):
             self.mean_act[g] *= 1 - self.decay
 
     @kernel("inhibit")
-    def inhibit(self, layer: View) -> None:
-        for g in range(self.groups):
-            units = span(g, self.group_size)
-            ge = 0.0
-            for i in units:
-                ge += layer.ge[i]
-            ge *= self.per_unit
-            if self.max_vs_avg > 0:
-                highest = ge
-                for i in units:
+    def inhibit(self, layer: View, clock: View) -> None:
+        for g in range(self.groups if self.pooled else 1):
+            self.mean_ge[g] = mean(layer.ge, g, self.group_size)
+            if clock.cycle > 0:  # in the first cycle, what is left of the last trial's stands
+                self.mean_act[g] = mean(layer.act, g, self.group_size)
+            if self.uses_max:
+                highest = self.mean_ge[g]
+                for i in span(g, self.group_size):
                     highest = peak(highest, layer.ge[i])
-                ge += self.max_vs_avg * (highest - ge)
-            self.ffi[g] = self.ff * at_least(ge - self.ff0, 0)
+                self.mean_ge[g] += self.max_vs_avg * (highest - self.mean_ge[g])
+        for g in range(self.groups if self.pooled else 1):
+            self.ffi[g] = self.ff * at_least(self.mean_ge[g] - self.ff0, 0)
             self.fbi[g] += self.fb_rate * (self.fb * self.mean_act[g] - self.fbi[g])
-            self.level[g] = level = self.gi * (self.ffi[g] + self.fbi[g])
-            for i in units:
-                layer.gi_pool[i] = at_least(layer.gi_pool[i], level)
-
-    @kernel("modulate")
-    def measure(self, layer: View) -> None:
-        for g in range(self.groups):
-            act = 0.0
-            for i in span(g, self.group_size):
-                act += layer.act[i]
-            self.mean_act[g] = act * self.per_unit
+            self.level[g] = self.gi * (self.ffi[g] + self.fbi[g])
+        share(self, layer)
 
 
 class SelfInhibition(Mechanism):
@@ -109,7 +117,7 @@ class SelfInhibition(Mechanism):
 
     gi_self = Variable("unit")
 
-    decay = layer_decay
+    decay, rate = layer_decay, rate_of("tau")
 
     @kernel("trial_start")
     def start(self, layer: View) -> None:
@@ -119,5 +127,5 @@ class SelfInhibition(Mechanism):
     @kernel("inhibit")
     def inhibit(self, layer: View) -> None:
         for i in lanes(layer.size):
-            self.gi_self[i] += (self.gi * layer.act[i] - self.gi_self[i]) / self.tau
+            self.gi_self[i] += self.rate * (self.gi * layer.act[i] - self.gi_self[i])
             layer.gi_extra[i] += self.gi_self[i]

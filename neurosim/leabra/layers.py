@@ -4,6 +4,7 @@ from typing import Any
 
 import neurosim as ns
 from neurosim import Mechanism, param
+from neurosim.leabra import emergent
 from neurosim.leabra.averages import Averages
 from neurosim.leabra.clamping import InputClamp, TargetClamp
 from neurosim.leabra.inhibition import FFFB
@@ -28,6 +29,8 @@ class Layer(ns.Layer):
     expected: ExpectedActivity = param(ExpectedActivity)
 
     schedule = QUARTERS
+    dialect = emergent
+    """Translates the names in Emergent's parameter sheets."""
 
     def incoming_defaults(self) -> dict[str, Any]:
         return {"transmission": Excitatory(), "rule": XCAL() if self.averages else None}

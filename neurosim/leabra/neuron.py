@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from neurosim import Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import clip, lanes
+from neurosim import Reference, Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim.kernels import at_least, clip, lanes, where
 from neurosim.leabra.rate import NXX1, nxx1
 from neurosim.leabra.units import Units
 
@@ -36,11 +36,14 @@ class Neuron(Units):
     vm = Variable("unit", "vm_init")
     inet = Variable("unit")
     gi = Variable("unit")
-    gk = Variable("unit")
     act_lrn = Variable("unit", "act_init", activity=True)
     """The activity that it would have without adaptation. Learning uses this."""
+    excess = Variable("unit")
+    """How far the unit is above threshold, which the rate code turns into firing."""
+    excess_lrn = Variable("unit", when="adapts")
+    gi_layer = Variable("one")
     gi_pool = Variable("unit")
-    """In each cycle, the inhibition of the layer and of its pools raise this to their level."""
+    """In each cycle, inhibition sets this and gi_layer. The unit gets the stronger."""
     gi_extra = Variable("unit")
     """In each cycle, all other sources of inhibition add to this."""
     hard_clamped = Variable("one")
@@ -63,6 +66,11 @@ class Neuron(Units):
     def adapts(self, site: Site) -> bool:
         return getattr(site.part, "adaptation", None) is not None
 
+    @derived
+    def gk(self, site: Site) -> Any:
+        """The potassium conductance, which the layer's `adaptation` keeps."""
+        return Reference(site.part, "adaptation.gk") if self.value("adapts", site) else (0.0,)
+
     @kernel("trial_start")
     def start_membrane(self, layer: View) -> None:
         for i in range(layer.size):
@@ -71,41 +79,42 @@ class Neuron(Units):
     @kernel("activate")
     def activate(self, layer: View) -> None:
         for i in lanes(layer.size):
-            self.gi[i] = self.gi_pool[i] + self.gi_extra[i]
+            self.gi[i] = at_least(self.gi_pool[i], self.gi_layer[0]) + self.gi_extra[i]
             self.gi_pool[i] = self.gi_extra[i] = 0
+        self.gi_layer[0] = 0
         if self.hard_clamped[0]:
             return
-        theta = self.rate.threshold
+        # Two short loops overlap their iterations better than one long one.
         for i in lanes(layer.size):
-            ge, gi, gk = (
-                self.gbar_e * self.ge[i],
-                self.gbar_i * self.gi[i],
-                self.gbar_k * self.gk[i],
-            )
-            vm = self.vm[i]
-            self.inet[i] = (
-                ge * (self.erev_e - vm)
-                + self.gbar_l * (self.erev_l - vm)
-                + gi * (self.erev_i - vm)
-                + gk * (self.erev_k - vm)
-            )
-            self.vm[i] = vm = clip(vm + self.vm_rate * self.inet[i], self.vm_min, self.vm_max)
-
-            opposed = gi * (self.erev_i - theta) + self.gbar_l * (self.erev_l - theta)
-            excess = ge - opposed * self.per_excitation
-            adaptation = gk * (self.erev_k - theta) * self.per_excitation
-            starting = (self.act[i] < self.quiet) & (vm <= theta)
-            firing = nxx1(self.rate, vm - theta if starting else excess - adaptation)
-            unadapted = (
-                nxx1(self.rate, vm - theta if starting else excess) if self.adapts else firing
-            )
+            _charge(self, i)
+        for i in lanes(layer.size):
+            firing = nxx1(self.rate, self.excess[i])
             self.act[i] += self.vm_rate * (firing - self.act[i])
-            self.act_lrn[i] += self.vm_rate * (unadapted - self.act_lrn[i])
+            if self.adapts:
+                firing = nxx1(self.rate, self.excess_lrn[i])
+            self.act_lrn[i] += self.vm_rate * (firing - self.act_lrn[i])
+
+
+def _charge(self: Neuron, i: int) -> None:
+    ge, gi = self.gbar_e * self.ge[i], self.gbar_i * self.gi[i]
+    vm, theta = self.vm[i], self.rate.threshold
+    inet = ge * (self.erev_e - vm) + self.gbar_l * (self.erev_l - vm) + gi * (self.erev_i - vm)
+    if self.adapts:
+        inet += self.gbar_k * self.gk[i] * (self.erev_k - vm)
+    self.inet[i] = inet
+    self.vm[i] = vm = clip(vm + self.vm_rate * inet, self.vm_min, self.vm_max)
+
+    opposed = gi * (self.erev_i - theta) + self.gbar_l * (self.erev_l - theta)
+    excess = ge - opposed * self.per_excitation
+    starting = (self.act[i] < self.quiet) & (vm <= theta)
+    if self.adapts:
+        self.excess_lrn[i] = where(starting, vm - theta, excess)
+        excess -= self.gbar_k * self.gk[i] * (self.erev_k - theta) * self.per_excitation
+    self.excess[i] = where(starting, vm - theta, excess)
 
 
 def relax_membrane(neuron: Any, units: View, i: int, amount: float) -> None:
     """Move one unit's membrane some of the way back to rest."""
     units.vm[i] += amount * (neuron.vm_init - units.vm[i])
     units.gi[i] -= amount * units.gi[i]
-    units.gk[i] -= amount * units.gk[i]
     units.inet[i] = 0

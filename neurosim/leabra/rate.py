@@ -1,7 +1,7 @@
 """The rate code: firing as a function of excitation above threshold."""
 
 from neurosim import Parameters, param
-from neurosim.kernels import at_least, exp
+from neurosim.kernels import at_least, exp, where
 
 
 class NXX1(Parameters):
@@ -52,8 +52,6 @@ def _drive(rate: NXX1, x: float) -> float:
 def nxx1(rate: NXX1, x: float) -> float:
     # The three pieces are fractions, so that one division serves them all.
     z, u = -x * rate.steepness, _drive(rate, x)
-    above = rate.height / 2 + x * rate.slope if x < rate.interp_range else u
-    below = 1 if x < rate.interp_range else u + 1
-    above = (0 if z > 50 else rate.height) if x < 0 else above
-    below = 1 + exp(z) if x < 0 else below
-    return above / below
+    above = where(x < rate.interp_range, rate.height / 2 + x * rate.slope, u)
+    below = where(x < rate.interp_range, 1, u + 1)
+    return where(x < 0, where(z > 50, 0, rate.height), above) / where(x < 0, 1 + exp(z), below)

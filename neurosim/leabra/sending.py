@@ -15,7 +15,7 @@ from neurosim import (
     kernel,
     param,
 )
-from neurosim.kernels import at_least, fan_out, lanes, synapse
+from neurosim.kernels import at_least, fan_out, lanes, list_nonzero, mean, synapse, where
 
 
 class Axons(Mechanism):
@@ -45,20 +45,12 @@ class Axons(Mechanism):
 
     @kernel("send", when="in_use")
     def send(self, layer: View) -> None:
-        any_change = False
         for i in lanes(layer.size):
-            act, sent = layer.act[i], self.act_sent[i]
-            active = act > self.threshold
-            moved = abs(act - sent) > self.delta if active else sent > self.threshold
-            self.act_sent[i] = (act if active else 0) if moved else sent
-            self.act_change[i] = self.act_sent[i] - sent
-            any_change |= moved
-        count = 0
-        if any_change:
-            for i in range(layer.size):
-                self.changed[count] = i
-                count += self.act_change[i] != 0
-        self.changed_count[0] = count
+            active = layer.act[i] > self.threshold
+            change = where(active, layer.act[i], 0) - self.act_sent[i]
+            self.act_change[i] = where(abs(change) > where(active, self.delta, 0), change, 0)
+            self.act_sent[i] += self.act_change[i]
+        self.changed_count[0] = list_nonzero(self.act_change, self.changed)
 
 
 class ExpectedActivity(Mechanism):
@@ -88,12 +80,9 @@ class ExpectedActivity(Mechanism):
 
 
 def _followed(self: ExpectedActivity, average: float, activity: Any) -> float:
-    mean = 0.0
-    for i in range(len(activity)):
-        mean += activity[i]
-    mean /= np.float32(len(activity))
+    now = mean(activity, 0, len(activity))
     rate = self.first_rate if average == self.initial else 1 / self.tau
-    return average if mean < 0.0001 else average + rate * (mean - average)
+    return average if now < 0.0001 else average + rate * (now - average)
 
 
 class Excitatory(Mechanism):
@@ -139,6 +128,13 @@ class Excitatory(Mechanism):
         return max(1.0, site.network.synapse_count(site.part) / site.part.receiver.size)
 
     @derived
+    def full(self, site: Site) -> int:
+        """A number rather than a switch, so that another pattern needs no new compiling."""
+        return int(
+            site.network.synapse_count(site.part) == site.part.sender.size * site.part.receiver.size
+        )
+
+    @derived
     def expectation(self, site: Site) -> tuple[float, float]:
         """The sender's expected activity is the first of these plus the second times its mean."""
         expected = site.part.sender.expected
@@ -152,14 +148,25 @@ class Excitatory(Mechanism):
             active = min(_whole(share * self.fan_in) + 2, int(self.fan_in), active)
         self.gscale[0] = self.strength / np.float32(active)
 
-    @kernel("transmit")
+    @kernel("transmit", parallel=True)
     def transmit(self, projection: View, sender: View) -> None:
-        for n in range(sender.changed_count[0]):
-            s = sender.changed[n]
-            change = sender.act_change[s] * self.gscale[0] * self.gain
+        scale, count, senders = self.gscale[0] * self.gain, sender.changed_count[0], sender.changed
+        fours = count // 4 if self.full else 0
+        for n in range(fours):  # four rows at once share one pass over the receivers
+            a, b, c, d = senders[4 * n], senders[4 * n + 1], senders[4 * n + 2], senders[4 * n + 3]
+            for r in range(fan_out(projection, a)):
+                self.target[r] += _input(projection, sender, scale, a, r)
+                self.target[r] += _input(projection, sender, scale, b, r)
+                self.target[r] += _input(projection, sender, scale, c, r)
+                self.target[r] += _input(projection, sender, scale, d, r)
+        for s in senders[4 * fours : count]:
             for j in range(fan_out(projection, s)):
-                k, r = synapse(projection, s, j)
-                self.target[r] += change * projection.wt[k]
+                _, r = synapse(projection, s, j)
+                self.target[r] += _input(projection, sender, scale, s, j)
+
+
+def _input(projection: View, sender: View, scale: float, s: int, nth: int) -> float:
+    return (sender.act_change[s] * scale) * projection.wt[synapse(projection, s, nth)[0]]
 
 
 def _whole(count: float) -> int:

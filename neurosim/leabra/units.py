@@ -2,11 +2,18 @@
 
 from typing import Any
 
+import numpy as np
+
 from neurosim import Mechanism, Phase, Site, ValidationError, Variable, View, derived, kernel, param
 from neurosim.kernels import lanes
 
 QUARTERS = (Phase("q1", 25), Phase("q2", 25), Phase("minus", 25), Phase("plus", 25))
 """A trial. The network's own answer stands at the end of "minus"; "plus" shows the outcome."""
+
+
+def rate_of(time_constant: str) -> Any:
+    """A property that is 1 over a parameter, which spares each cycle a division."""
+    return property(lambda mechanism: 1 / getattr(mechanism, time_constant))
 
 
 @derived
@@ -44,8 +51,8 @@ class Units(Mechanism):
     act_q0 = Variable("unit", activity=True)
     """Activity at the end of the trial before."""
     ge = Variable("unit", "ge_init")
-    ge_raw = Variable("unit")
-    """The sum of the excitatory inputs."""
+    ge_raw = Variable("unit", dtype=np.float64)
+    """The sum of the excitatory inputs. It adds up many small changes, so float32 would drift."""
     ge_in = Variable("unit")
     """Projections add here what their input has changed by in this cycle."""
     ge_bias = Variable("unit")
@@ -72,7 +79,7 @@ class Units(Mechanism):
         for i in lanes(layer.size):
             self.ge_raw[i] += self.ge_in[i]
             self.ge_in[i] = 0
-            drive = self.ge_gain[0] * self.ge_raw[i] + self.ge_bias[i]
+            drive = self.ge_gain[0] * np.float32(self.ge_raw[i]) + self.ge_bias[i]
             self.ge[i] += self.g_rate * (drive - self.ge[i])
 
     @kernel("phase_end", during="minus")

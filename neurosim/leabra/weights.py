@@ -5,12 +5,12 @@ from typing import Any
 import numpy as np
 
 from neurosim import Parameters, ValidationError, param
-from neurosim.kernels import at_least, clip, exp, log
+from neurosim.kernels import at_least, clip, exp, log, where
 
 
 def bounded(weight: float, change: float, soft: bool) -> float:
     """Add a change and keep the weight in 0..1. A soft bound shrinks steps towards either end."""
-    room = 1 - weight if change > 0 else weight
+    room = where(change > 0, 1 - weight, weight)
     return clip(weight + (change * room if soft else change), 0, 1)
 
 
@@ -30,8 +30,17 @@ class Contrast(Parameters):
         return self.gain in range(8)
 
     @property
-    def gain_bits(self) -> int:
-        return int(self.gain)
+    def has_1(self) -> bool:
+        """Whether a whole gain has this binary digit. As switches, these are compiled in."""
+        return bool(int(self.gain) & 1)
+
+    @property
+    def has_2(self) -> bool:
+        return bool(int(self.gain) & 2)
+
+    @property
+    def has_4(self) -> bool:
+        return bool(int(self.gain) & 4)
 
     def linear(self, weights: Any) -> Any:
         """The inverse, for an array of weights."""
@@ -50,10 +59,9 @@ def enhanced(contrast: Contrast, weight: float) -> float:
 
 def _raised(contrast: Contrast, x: float) -> float:
     if contrast.whole_gain:
-        bits, square = contrast.gain_bits, x * x
-        low_powers = (x if bits & 1 else 1) * (square if bits & 2 else 1)
-        return low_powers * (square * square if bits & 4 else 1)
-    return exp(contrast.gain * log(x)) if x > 0 else 0
+        low_powers = (x if contrast.has_1 else 1) * (x * x if contrast.has_2 else 1)
+        return low_powers * (x * x * x * x if contrast.has_4 else 1)
+    return where(x > 0, exp(contrast.gain * log(x)), 0)
 
 
 class Balance(Parameters):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, kernel, param
-from neurosim.kernels import at_least, fan_out, peak, synapse
+from neurosim.kernels import at_least, fan_out, peak, synapse, where
 from neurosim.leabra.weights import Balance, Contrast, bounded, enhanced, growth_factor
 
 
@@ -38,7 +38,7 @@ class XCAL(Mechanism):
     contrast: Contrast = param(Contrast, fixed=True)
     balance: Balance | None = None
     also_after: tuple[str, ...] = ()
-    """Phases after which it works out a change too. The weights still move once, after the trial."""
+    """Phases after which it works out a change too. Weights still move only after the trial."""
 
     lwt = Variable("synapse", follows=("wt", lambda self, wt: self.contrast.linear(wt)))
     """The linear weight."""
@@ -76,11 +76,11 @@ class XCAL(Mechanism):
         if clock.learning:
             _sweep(self, projection, sender, receiver, False)
 
-    @kernel("learn")
+    @kernel("learn", parallel=True)
     def learn(self, projection: View, sender: View, receiver: View) -> None:
         _sweep(self, projection, sender, receiver, True)
 
-    @kernel("learn", when="balanced")
+    @kernel("learn", when="balanced", parallel=True)
     def rebalance(self, projection: View, sender: View, receiver: View) -> None:
         balance: View = self.balance
         self.updates[0] += 1
@@ -100,8 +100,7 @@ class XCAL(Mechanism):
 
 
 def _xcal(self: XCAL, x: float, threshold: float) -> float:
-    fall = x * (1 - 1 / self.reversal)
-    return 0 if x < self.floor else (x - threshold if x > self.reversal * threshold else fall)
+    return where(x > self.reversal * threshold, x - threshold, x * (1 - 1 / self.reversal))
 
 
 def _sweep(self: XCAL, projection: View, sender: View, receiver: View, final: bool) -> None:
@@ -117,7 +116,7 @@ def _sweep(self: XCAL, projection: View, sender: View, receiver: View, final: bo
             x = sender.avg_s_lrn[s] * receiver.avg_s_lrn[r]
             hebbian = self.hebbian_terms[0] + self.hebbian_terms[1] * receiver.avg_l_lrn[r]
             d = self.error_driven * _xcal(self, x, sender.avg_m[s] * receiver.avg_m[r])
-            d += hebbian * _xcal(self, x, receiver.avg_l[r])
+            d = where(x < self.floor, 0, d + hebbian * _xcal(self, x, receiver.avg_l[r]))
             rate = self.lrate
             if self.normalize:
                 highest = peak(highest, abs(d))
@@ -138,7 +137,7 @@ def _change_weight(self: XCAL, projection: View, k: int, r: int, change: float) 
         change += self.pending[k]
         self.pending[k] = 0
     if self.balanced:
-        change *= self.growth[r] if change > 0 else 2 - self.growth[r]
+        change *= where(change > 0, self.growth[r], 2 - self.growth[r])
     self.lwt[k] = bounded(self.lwt[k], change, self.soft_bound)
     weight = enhanced(self.contrast, self.lwt[k])
-    projection.wt[k] = weight if change != 0 else projection.wt[k]
+    projection.wt[k] = where(change != 0, weight, projection.wt[k])

@@ -105,9 +105,7 @@ class Loop:
         self.orders = np.zeros(5, np.int64)
         schedule = state.network.schedule
         stop_signals = [
-            (state.arrays[phase.until.name].ctypes.data - state.checked.ctypes.data) // 4
-            if phase.until
-            else -1
+            state.place_in_checked(state.arrays[phase.until.name]) if phase.until else -1
             for phase in schedule
         ]
         program = {
@@ -123,11 +121,12 @@ class Loop:
             "room": state.room,
         }
         self._advance = Step(advance, program, calls_others=True)
+        self._call = self._advance.call
 
     def run(self, rows: int, cycles: int = -1, phases: int = -1) -> int:
         """Run the staged trials, from the clock's row up to `rows`, and return the outcome."""
         self.orders[:OUTCOME] = rows, cycles, phases
-        self._advance.call()
+        self._call()
         return int(self.orders[OUTCOME])
 
     @property

@@ -32,6 +32,7 @@ class Machine:
         self.hooks = hooks.current.get()
         self.interventions = Interventions()
         self.recordings: list[Recording] = []
+        self.threads = 1
         self._collected: tuple[str, ...] = ()
         self._batch_limits = [1, 1]  # without and with learning
         self._edit, self._fingerprint = Edits.latest, fingerprint(network)
@@ -92,9 +93,18 @@ class Machine:
             results = [*self.logged, *map(self.state.catalogue.find, self._collected)]
             staging = Staging(self.state, results)
             self._program = Program(
-                self.state, self._kernels, staging, self.interventions, self.recordings
+                self.state,
+                self._kernels,
+                staging,
+                self.interventions,
+                self.recordings,
+                self.threads,
             )
         return self._program
+
+    def link(self) -> None:
+        """Compile or load the kernels now, so that the first batch is timed without that."""
+        _ = self.program
 
     def column_name(self, entry: Entry) -> str:
         alone = sum(other.name == entry.name for other in self.logged) == 1
@@ -179,7 +189,7 @@ class Machine:
         program, clock = self.program, self.state.clock
         clock[ROW] = 0
         try:
-            outcome = program.loop.run(rows, cycles, phases)
+            outcome = program.team.during(program.loop.run, rows, cycles, phases)
         finally:
             for recording in self.recordings:
                 recording.label_new_rows(labels)

@@ -1,15 +1,18 @@
 """Orders the steps of a trial: kernels, clamps, inputs, results and recordings."""
 
+import itertools
 from collections.abc import Iterable, Sequence
 
 from neurosim.build.binding import BoundKernel
 from neurosim.build.state import State
-from neurosim.build.steps import Step
+from neurosim.build.steps import INTERPRETED, Step
 from neurosim.describe.mechanism import CYCLE_STAGES
+from neurosim.describe.parts import Projection
 from neurosim.record.recording import Recording
 from neurosim.run.interventions import Interventions
 from neurosim.run.loop import Loop
 from neurosim.run.staging import Staging
+from neurosim.run.team import Team
 
 
 class Program:
@@ -20,15 +23,17 @@ class Program:
         staging: Staging,
         interventions: Interventions,
         recordings: Sequence[Recording],
+        threads: int,
     ) -> None:
-        self.staging = staging
+        self.staging, self._threaded = staging, threads > 1 and not INTERPRETED
+        self._batches: list[list[list[Step]]] = []
         self._kernels = list(filter(interventions.allows, kernels))
         self._holds = interventions.holds(state)
 
         def recorded(every: str) -> list[Step]:
             return [step for each in recordings if each.every == every for step in each.steps]
 
-        spans = [
+        spans: list[list[Step | int]] = [
             [*self.presenting(staging.inputs), *self._stages("trial_start")],
             self._stages("trial_end"),
             self._stages("learn"),
@@ -40,7 +45,12 @@ class Program:
                 [*self._stages(*CYCLE_STAGES, phase=phase.name), *recorded("cycle")],
                 [*self._stages("phase_end", phase=phase.name), *recorded("phase")],
             ]
-        self.loop = Loop(state, spans)
+        self.team = Team(threads, self._batches)
+        forks = self.team.forks
+        self.loop = Loop(
+            state,
+            [[forks[each] if isinstance(each, int) else each for each in span] for span in spans],
+        )
 
     def presenting(self, names: Iterable[str]) -> list[Step]:
         """Return the steps that give these layers and signals their staged patterns."""
@@ -50,20 +60,33 @@ class Program:
         ]
         return self._with_holds([*(self.staging.feeds[name] for name in names), *reacting])
 
-    def _stages(self, *stages: str, phase: str | None = None) -> list[Step]:
-        return self._with_holds(
-            kernel.step
-            for stage in stages
-            for kernel in self._kernels
-            if kernel.stage == stage and (kernel.phases is None or phase in kernel.phases)
-        )
+    def _stages(self, *stages: str, phase: str | None = None) -> list[Step | int]:
+        """Return the steps in order. A number stands for one of the team's batches."""
+        steps: list[Step | int] = []
+        for stage in stages:
+            due = [
+                kernel
+                for kernel in self._kernels
+                if kernel.stage == stage and (kernel.phases is None or phase in kernel.phases)
+            ]
+            for shared, kernels in itertools.groupby(due, self._is_shared):
+                if shared:
+                    by_receiver = itertools.groupby(kernels, lambda k: k.site.part.receiver.name)
+                    steps.append(len(self._batches))
+                    self._batches.append([[each.step for each in job] for _, job in by_receiver])
+                else:
+                    steps += self._with_holds(kernel.step for kernel in kernels)
+        return steps
+
+    def _is_shared(self, kernel: BoundKernel) -> bool:
+        held = any(array in self._holds for array in kernel.step.arrays)
+        is_projection = isinstance(kernel.site.part, Projection)
+        return self._threaded and kernel.parallel and is_projection and not held
 
     def _with_holds(self, steps: Iterable[Step]) -> list[Step]:
         """Put a held variable back after each step that could have written it."""
         result = []
         for step in steps:
             result.append(step)
-            if self._holds:
-                touched = (array.ctypes.data for array in step.arrays if array.size)
-                result += [self._holds[address] for address in touched if address in self._holds]
+            result += [self._holds[array] for array in step.arrays if array in self._holds]
         return result

@@ -34,8 +34,10 @@ class Simulator:
     A later change to the network's parameters takes effect at the next call, or is refused.
     """
 
-    def __init__(self, network: Network, seed: int = 0) -> None:
+    def __init__(self, network: Network, seed: int = 0, *, threads: int = 1) -> None:
+        """`threads` share the projections, with the same result. It pays from 500 units a layer."""
         self._start(checked(network, Network, "network"), checked(seed, int, "seed", low=0), {})
+        self._machine.threads = checked(threads, int, "threads", low=1, high=os.cpu_count() or 1)
 
     def _start(self, network: Network, seed: int, carried: Snapshot) -> None:
         self._machine = Machine(network, seed, carried)
@@ -63,6 +65,7 @@ class Simulator:
         """
         machine, log = self._machine, tables.EpochLog(self._machine, until_clean)
         task = task if callable(task) else as_trials(task)
+        machine.link()
         for index in range(checked(epochs, int, "epochs", low=0)):
             trials = draw_epoch(task, wiring.generator(self.seed, f"epoch {self.epoch}"))
             if index == 0 and until_clean is None and after_epoch is None:
@@ -204,13 +207,10 @@ class Simulator:
         entry = state.catalogue.find(address)
         if np.dtype(entry.variable.dtype).kind != "f":
             raise ValidationError(f"{address} is a count or index that its mechanism keeps.")
-        target = state.arrays[entry.address].reshape(entry.shape)
+        values_now = state.arrays[entry.address].reshape(entry.shape).copy()
         index = growth.in_use(state, entry)
-        target[index] = _fitted(values, target[index].shape, address)
-        for other in state.catalogue.entries.values():
-            follows = other.variable.follows
-            if other.part is entry.part and follows and follows[0] == entry.name:
-                state.follow(other)
+        values_now[index] = _fitted(values, values_now[index].shape, address)
+        state.assign(entry, values_now.reshape(entry.stored_shape))
 
     def _read(self, entry: Entry) -> NDArray[Any]:
         state = self._machine.state

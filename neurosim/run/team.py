@@ -1,0 +1,85 @@
+"""Shares the projections of one network among threads.
+
+A job is the kernels of all projections into one layer, in their usual order, so the result does
+not depend on which thread takes it. The main thread takes jobs too, and never waits for a helper
+that has none.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+
+from neurosim.build import steps as step_table
+from neurosim.build.steps import Step, atomic_add, atomic_read, atomic_write, call
+from neurosim.describe.mechanism import View
+from neurosim.errors import SimulationError
+
+# Words that the threads share, a cache line apart. OFFER holds the end of the jobs on offer in its
+# upper half and the next one in its lower half, so that one atomic step claims a job.
+OFFER, FINISHED, STOP, FAILED_STEP = range(0, 32, 8)
+LOWER_HALF = 2**32 - 1
+
+
+def take_jobs(team: View) -> None:
+    offer = atomic_read(team.words, OFFER)
+    while offer & LOWER_HALF < offer >> 32:
+        offer = atomic_add(team.words, OFFER, 1)
+        job = offer & LOWER_HALF
+        if job < offer >> 32:
+            for row in range(team.bounds[job], team.bounds[job + 1]):
+                if not call(team.steps, row):
+                    atomic_write(team.words, FAILED_STEP, row + 1)
+            atomic_add(team.words, FINISHED, 1)
+
+
+def fork(team: View, first: int, end: int) -> None:
+    atomic_write(team.words, FINISHED, 0)
+    atomic_write(team.words, OFFER, end << 32 | first)
+    take_jobs(team)
+    while atomic_read(team.words, FINISHED) < end - first:
+        pass
+
+
+def assist(team: View) -> None:
+    setting = step_table.flush_denormals()
+    while not atomic_read(team.words, STOP):
+        take_jobs(team)
+    step_table.restore_denormals(setting)
+
+
+class Team:
+    """`forks[i]` is a step that has all of `batches[i]`, a list of jobs, done in any order."""
+
+    def __init__(self, threads: int, batches: Sequence[Sequence[Sequence[Step]]]) -> None:
+        jobs = [job for batch in batches for job in batch]
+        self._steps = [step for job in jobs for step in job]
+        self._words = np.zeros(FAILED_STEP + 1, np.int64)
+        team = {
+            "words": self._words,
+            "steps": step_table.table(self._steps),
+            "bounds": np.cumsum([0, *map(len, jobs)], dtype=np.int64),
+        }
+        ends = np.cumsum([len(batch) for batch in batches], dtype=int)
+        self.forks = [
+            Step(fork, team, end - len(batch), end, calls_others=True)
+            for batch, end in zip(batches, ends, strict=True)
+        ]
+        self._assists = [Step(assist, team, calls_others=True)] * (threads - 1) if jobs else []
+        self._calls = [step.call for step in self._assists]
+
+    def during(self, work: Callable[..., int], *arguments: int) -> int:
+        """Keep the helpers at hand while `work` runs. They spin, so they exist no longer."""
+        if not self._calls:
+            return work(*arguments)
+        self._words[:] = 0
+        with ThreadPoolExecutor(len(self._calls)) as pool:
+            try:
+                for each in self._calls:
+                    pool.submit(each)
+                outcome = work(*arguments)
+            finally:
+                self._words[STOP] = 1
+        if failed := self._words[FAILED_STEP]:
+            raise SimulationError(f"{self._steps[failed - 1].label} raised an exception.")
+        return outcome
