@@ -1,7 +1,10 @@
+import functools
 import json
 import math
+import os
 import random
 import shlex
+import sys
 import threading
 import time
 from pathlib import Path
@@ -163,60 +166,53 @@ def test_a_setting_may_share_a_name_with_a_summary_column():
     assert results.summary[["mean (setting)", "mean"]].to_numpy().tolist() == [[1, 1.5], [5, 5.5]]
 
 
-def test_workers_run_at_once_and_their_order_changes_nothing():
-    second_done = threading.Event()
+def wait_for(file):
+    deadline = time.monotonic() + 60
+    while not file.exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
 
-    def run(seed):
-        if seed == 0:
-            assert second_done.wait(10)
+
+@functools.cache
+def constant():
+    return 7
+
+
+def test_a_helper_gives_the_same_rows_and_is_replaced_if_a_run_kills_it(tmp_path):
+    def run(seed, serial=False):
+        """This process is held in run 0 while helpers make all the others."""
+        print("noise")
+        if seed == 0 and not serial:
+            wait_for(tmp_path / "3")
         if seed == 2:
-            second_done.set()
-        return Result({"x": seed / 7}, {"y": [seed] * seed})
+            sys.exit(3) if serial else os._exit(3)
+        (tmp_path / str(seed)).touch()
+        draws = {"numpy": np.random.random(), "python": random.random()}
+        return Result({"x": seed / constant(), **draws}, {"y": [seed] * seed})
 
-    parallel, serial = (Experiment(run).run(3, workers=workers) for workers in (2, 1))
-    pd.testing.assert_frame_equal(parallel.runs, serial.runs, check_exact=True)
-    pd.testing.assert_frame_equal(parallel.epochs, serial.epochs, check_exact=True)
-
-
-def test_a_run_that_uses_the_global_generators_is_still_repeatable():
-    def run(seed):
-        np.random.seed(seed)
-        time.sleep(0.005)
-        return {"numpy": np.random.random(), "python": random.random()}
-
-    runs = Experiment(run).run(6, workers=3).runs
-    assert runs.numpy.tolist() == [np.random.RandomState(seed).random() for seed in range(6)]
-    assert runs.python.tolist() == [random.Random(seed).random() for seed in range(6)]
+    parallel = Experiment(run).run(4, workers=2)
+    serial = Experiment(run).run(4, workers=1, settings={"serial": True})
+    assert parallel.failures == {"seed 2": "Its process died, with status 3."}
+    columns = ["seed", "x", "numpy", "python", "failed"]
+    pd.testing.assert_frame_equal(parallel.runs[columns], serial.runs[columns], check_exact=True)
+    assert parallel.runs.numpy[3] == np.random.RandomState(3).random()
+    assert parallel.epochs.y.tolist() == serial.epochs.y.tolist() == [1, 3, 3, 3]
 
 
-@pytest.mark.parametrize("workers", [1, 2])
-def test_a_failing_run_is_reported_and_costs_no_other(workers, caplog):
-    results = Experiment(lambda seed: {"x": 6 / (seed - 1)}).run(4, workers=workers)
+def test_an_experiment_that_cannot_be_sent_still_runs(caplog):
+    lock = threading.Lock()
+    results = Experiment(lambda seed: {"x": seed + lock.locked()}).run(3, workers=2)
+    assert results.runs.x.tolist() == [0, 1, 2]
+    assert "one at a time" in caplog.text
+
+
+def test_a_failing_run_is_reported_and_costs_no_other(caplog):
+    results = Experiment(lambda seed: {"x": 6 / (seed - 1)}).run(4)
     assert results.runs.failed.tolist() == [False, True, False, False]
     assert results.runs.x.dropna().tolist() == [-6, 6, 3]
     assert "ZeroDivisionError" in results.runs.failure[1]
     assert "test_experiment.py, line" in results.failures["seed 1"]
     assert "A run failed (seed 1)" in caplog.text
     assert results.summary.set_index("measure")["mean"].to_dict() == {"x": 1, "failed": 0.25}
-
-
-def test_an_interruption_stops_the_other_threads():
-    started, stopped = threading.Event(), threading.Event()
-
-    def run(seed):
-        if seed == 0:
-            started.wait(10)
-            raise KeyboardInterrupt
-        try:
-            started.set()
-            for _ in range(2000):
-                time.sleep(0.01)
-        finally:
-            stopped.set()
-
-    with pytest.raises(KeyboardInterrupt):
-        Experiment(run).run(2, workers=2)
-    assert stopped.wait(5)
 
 
 def test_the_files_record_the_settings_and_keep_text_as_text(tmp_path):

@@ -121,7 +121,7 @@ def test_a_folder_in_which_nothing_finished_is_free():
     [
         {"settings": {"data": "data/x.txt"}},
         {"settings": {"data": "data"}},
-        {"function": lambda seed: {"x": float(Path("data/x.txt").read_text())}, "workers": 2},
+        {"function": lambda seed: {"x": float(Path("data/x.txt").read_text())}},
     ],
 )
 def test_an_edited_data_file_makes_other_results(options):

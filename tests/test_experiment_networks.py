@@ -55,7 +55,7 @@ def weights(settings, **options):
 def test_an_override_gives_the_bits_of_a_network_built_that_way(overrides, settings):
     expected = weights(settings, workers=1)
     assert len(set(expected)) == 4
-    assert weights(overrides, workers=3) == expected
+    assert weights(overrides, workers=2) == expected
     assert SHARED_NETWORK.get("Hidden.inhibition.gi") == 1.8
 
 

@@ -2,7 +2,6 @@
 
 import errno
 import logging
-import os
 import re
 import sys
 from pathlib import Path
@@ -84,8 +83,7 @@ def run(
             results = carry_out(plan, folder, workers=workers, cluster=cluster, report=report)
     except KeyboardInterrupt:
         typer.echo(f"Interrupted. {_CARRY_ON}", err=True)
-        sys.stdout.flush()
-        os._exit(130)  # A normal exit would wait for any thread that is compiling or asleep.
+        raise typer.Exit(130) from None
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise

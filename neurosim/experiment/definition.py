@@ -93,7 +93,7 @@ class Experiment:
             seed: The first run's seed. By default, 0.
             settings: Values by setting or by a network parameter's address, or a TOML file of
                 them. A list is swept, and several lists are swept in every combination.
-            workers: The number of threads. By default, one per core.
+            workers: How many runs to make at a time. By default, one per core.
             cluster: The address of a Dask scheduler, to run there instead.
             out: A folder for the tables and the report. The runs that it holds are not repeated.
             report: Whether `out` also gets the figures and the page.

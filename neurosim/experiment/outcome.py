@@ -31,7 +31,7 @@ class Outcome:
 def perform(experiment: Experiment, job: Job) -> Outcome:
     """Make a run. Its own failure is an outcome; a fault that all runs would share is raised."""
     try:
-        with Overrides(job.condition.overrides).applied(), files_read() as inputs:
+        with as_run(job), files_read() as inputs:
             result = experiment(job.seed, **job.condition.settings)
         log = result.log_columns()
     except (Exception, SystemExit) as error:
@@ -64,19 +64,15 @@ def _require_own_names(job: Job, outcome: Outcome) -> None:
             )
 
 
-def global_random_state() -> Any:
-    _, key, *rest = np.random.get_state()
-    return np.asarray(key).tobytes(), rest, random.getstate()
-
-
 @contextlib.contextmanager
-def global_random_seeded(seed: int) -> Iterator[None]:
-    """Make a run repeatable even if it draws from NumPy's or Python's global generator."""
+def as_run(job: Job) -> Iterator[None]:
+    """Apply a run's overrides, and seed the global generators in case it draws from them."""
     numpy_state, python_state = np.random.get_state(), random.getstate()
-    np.random.seed(seed % 2**32)
-    random.seed(seed)
+    np.random.seed(job.seed % 2**32)
+    random.seed(job.seed)
     try:
-        yield
+        with Overrides(job.condition.overrides).applied():
+            yield
     finally:
         np.random.set_state(numpy_state)
         random.setstate(python_state)

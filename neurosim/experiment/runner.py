@@ -1,6 +1,5 @@
 """Carrying out a plan: the runs that are missing, then the tables, then the report."""
 
-import contextlib
 import functools
 import logging
 import os
@@ -15,11 +14,11 @@ from rich.console import Console
 from neurosim.describe.parameters import checked
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.experiment.folder import Folder
-from neurosim.experiment.outcome import Outcome, describe, global_random_seeded, perform
+from neurosim.experiment.outcome import Outcome, as_run, describe, perform
 from neurosim.experiment.overrides import Overrides
 from neurosim.experiment.plan import Condition, Job, Plan
 from neurosim.experiment.results import Results
-from neurosim.experiment.workers import Finished, run_here
+from neurosim.experiment.workers import run_here
 
 logger = logging.getLogger("neurosim")
 
@@ -38,24 +37,35 @@ def carry_out(
         logger.info("%d of the %d runs are already on disk.", len(outcomes), len(plan.jobs))
     # Seed by seed, so that a fault in any condition shows early.
     missing = sorted((job for job in plan.jobs if job not in outcomes), key=lambda job: job.seed)
-    shown: Job | None = None
-    runs = _start(plan, missing, workers, cluster)
+    if cluster and workers is not None:
+        raise ValidationError("Give --workers or --cluster, not both: a cluster has its own.")
+    workers = checked(workers, int | None, "The number of workers", low=1) or _usable_cores()
     _check_overrides(plan, missing)
-    with _progress_bar() as bar, contextlib.closing(runs):
-        task = bar.add_task(plan.experiment.name, total=len(plan.jobs), completed=len(outcomes))
-        for job, outcome in runs:
-            outcomes[job] = outcome
-            if outcome.failure:
-                _report_failure(plan, job, outcomes)
-            elif folder:
-                folder.save(job, outcome)
-            # A showcase holds on to its whole simulator, so keep only the one that may be used.
-            candidates = [job] if shown is None else [shown, job]
-            shown = _best_to_show({job: outcomes[job] for job in candidates})
-            for other in candidates:
-                if other != shown:
-                    outcomes[other].showcase = None
-            bar.advance(task)
+    bar = _progress_bar()
+    task = bar.add_task(plan.experiment.name, total=len(plan.jobs), completed=len(outcomes))
+    failures: set[str] = set()
+    showable: dict[Job, Outcome] = {}
+
+    def finish(job: Job, outcome: Outcome) -> None:
+        outcomes[job] = outcome
+        if folder and not outcome.failure:
+            folder.save(job, outcome)
+        if outcome.failure and outcome.failure not in failures:
+            failures.add(outcome.failure)
+            logger.warning("A run failed (%s): %s", plan.label(job), outcome.failure)
+        # A showcase holds on to its whole simulator, so keep only the one that may be used.
+        showable[job] = outcome
+        for other in showable.keys() - {_best_to_show(showable)}:
+            showable.pop(other).showcase = None
+        bar.advance(task)
+
+    with bar:
+        if cluster and missing:
+            from neurosim.experiment.cluster import run_on_cluster
+
+            run_on_cluster(plan.experiment, missing, finish, cluster)
+        else:
+            run_here(plan.experiment, missing, finish, workers)
     if all(outcome.failure for outcome in outcomes.values()):
         raise SimulationError(f"No run succeeded. {outcomes[plan.jobs[0]].failure}")
     results = Results(plan, outcomes)
@@ -75,20 +85,9 @@ def _check_overrides(plan: Plan, jobs: list[Job]) -> None:
         condition = job.condition
         if condition.overrides and condition not in checked_already:
             run = functools.partial(plan.experiment, job.seed, **condition.settings)
-            with global_random_seeded(job.seed):
+            with as_run(job):
                 if Overrides(condition.overrides).probe(run):
                     checked_already.add(condition)
-
-
-def _start(plan: Plan, jobs: list[Job], workers: int | None, cluster: str | None) -> Finished:
-    if cluster and workers is not None:
-        raise ValidationError("Give --workers or --cluster, not both: a cluster has its own.")
-    if cluster and jobs:
-        from neurosim.experiment.cluster import run_on_cluster
-
-        return run_on_cluster(plan.experiment, jobs, cluster)
-    workers = checked(workers, int | None, "The number of workers", low=1)
-    return run_here(plan.experiment, jobs, workers or _usable_cores())
 
 
 def _usable_cores() -> int:
@@ -108,12 +107,6 @@ def _progress_bar() -> progress.Progress:
         redirect_stdout=sys.stdout.isatty(),
         refresh_per_second=4,
     )
-
-
-def _report_failure(plan: Plan, job: Job, outcomes: Mapping[Job, Outcome]) -> None:
-    failure = outcomes[job].failure
-    if not any(other.failure == failure for key, other in outcomes.items() if key != job):
-        logger.warning("A run failed (%s): %s", plan.label(job), failure)
 
 
 def _best_to_show(outcomes: Mapping[Job, Outcome]) -> Job | None:
@@ -148,12 +141,11 @@ def _write_report(
 
 def _showcase(plan: Plan, job: Job, outcome: Outcome, path: Path) -> dict[str, Any]:
     """A run that was made earlier or elsewhere is made again, and its seed makes it the same."""
-    with global_random_seeded(job.seed):
-        outcome = outcome if outcome.showcase else perform(plan.experiment, job)
+    outcome = outcome if outcome.showcase else perform(plan.experiment, job)
     try:
         if outcome.showcase is None:
             raise SimulationError(outcome.failure)
-        with global_random_seeded(job.seed), Overrides(job.condition.overrides).applied():
+        with as_run(job):
             return dict(outcome.showcase())
     except Exception as error:
         raise SimulationError(

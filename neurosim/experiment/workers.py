@@ -1,90 +1,133 @@
-"""Making runs on this machine, one after another or on threads."""
+"""Making runs on this machine: in this process, and in helper processes beside it.
 
+Threads would queue for Python's lock, since a small run spends half its time outside the kernels.
+A process pool would keep short experiments waiting for it to start.
+"""
+
+import collections
 import contextlib
-import ctypes
 import logging
-import queue
+import pickle
+import subprocess
+import sys
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any
 
+from neurosim.errors import ValidationError
 from neurosim.experiment.definition import Experiment
-from neurosim.experiment.outcome import (
-    Outcome,
-    global_random_seeded,
-    global_random_state,
-    perform,
-)
+from neurosim.experiment.outcome import Outcome, perform
 from neurosim.experiment.plan import Job
 
-Finished = Generator[tuple[Job, Outcome], None, None]
+Finish = Callable[[Job, Outcome], None]
+"""Takes each run as it ends. It is called from any thread, but from one at a time."""
 
 logger = logging.getLogger("neurosim")
 
 
-def run_here(experiment: Experiment, jobs: Sequence[Job], workers: int) -> Finished:
-    """Yield each run as it ends."""
-    waiting = dict.fromkeys(jobs)
-    if min(workers, len(jobs)) > 1:
-        untouched = global_random_state()
-        with contextlib.closing(_on_threads(experiment, jobs, workers)) as finished:
-            for job, outcome in finished:
-                if global_random_state() != untouched:
-                    logger.warning(
-                        "A run drew from the global random generator, which threads would share, "
-                        "so the runs go one at a time. Use np.random.default_rng(seed) instead."
-                    )
-                    break
-                del waiting[job]
-                yield job, outcome
-    for job in waiting:
-        with global_random_seeded(job.seed):
-            outcome = perform(experiment, job)
-        yield job, outcome
+def run_here(experiment: Experiment, jobs: Sequence[Job], finish: Finish, workers: int) -> None:
+    count = min(workers, len(jobs)) - 1
+    crew = _Crew(jobs, finish)
+    with ThreadPoolExecutor(max(count, 1)) as threads, contextlib.closing(crew):
+        job = crew.take()
+        helpers: list[Future[None]] = []
+        if count > 0:
+            from neurosim.experiment.parcel import pack
+
+            try:
+                parcel = pack(experiment)
+                helpers = [threads.submit(crew.help, parcel) for _ in range(count)]
+            except ValidationError as error:
+                logger.warning("%s Until then, the runs go one at a time.", error)
+        while job:
+            crew.give(job, perform(experiment, job))
+            job = crew.take()
+        crew.wait()
+    for helper in helpers:
+        helper.result()
 
 
-def _on_threads(experiment: Experiment, jobs: Sequence[Job], workers: int) -> Finished:
-    busy: set[int] = set()
+class _Crew:
+    """The runs that are waiting or under way, and the helpers that share them."""
 
-    def work(job: Job) -> Outcome:
-        busy.add(threading.get_ident())
+    def __init__(self, jobs: Sequence[Job], finish: Finish) -> None:
+        self._waiting, self._finish = collections.deque(jobs), finish
+        self._under_way = 0
+        self._closed = False
+        self._change = threading.Condition()
+        self._processes: list[subprocess.Popen[bytes]] = []
+
+    def take(self) -> Job | None:
+        with self._change:
+            if self._closed or not self._waiting:
+                return None
+            self._under_way += 1
+            return self._waiting.popleft()
+
+    def give(self, job: Job, outcome: Outcome) -> None:
+        with self._change:
+            if not self._closed:
+                self._finish(job, outcome)
+            self._under_way -= 1
+            self._change.notify()
+
+    def wait(self) -> None:
+        with self._change:
+            while self._under_way and not self._closed:
+                self._change.wait(0.2)  # On Windows, Ctrl-C cannot end an endless wait.
+
+    def close(self) -> None:
+        with self._change:
+            self._closed = True
+            for process in self._processes:
+                process.kill()
+
+    def help(self, parcel: bytes) -> None:
+        """Keep one helper process at work, and replace it if a run kills it."""
         try:
-            return perform(experiment, job)
-        finally:
-            busy.discard(threading.get_ident())
+            while process := self._start():
+                with contextlib.suppress(BrokenPipeError), process:
+                    if not self._feed(process, parcel):
+                        return
+        except BaseException:
+            self.close()
+            raise
 
-    pool = ThreadPoolExecutor(workers, thread_name_prefix="neurosim")
-    wait = True
+    def _start(self) -> subprocess.Popen[bytes] | None:
+        with self._change:
+            if self._closed or not self._waiting:
+                return None
+            command = [sys.executable, "-P", "-m", "neurosim.experiment.helper"]
+            pipe = subprocess.PIPE
+            # In a session of its own it gets no Ctrl-C, and so prints no traceback.
+            process = subprocess.Popen(command, stdin=pipe, stdout=pipe, start_new_session=True)
+            self._processes.append(process)
+            return process
+
+    def _feed(self, process: subprocess.Popen[bytes], parcel: bytes) -> bool:
+        """Hand out runs once the helper is ready. Return whether one of them killed it."""
+        ready = _ask(process, (sys.path, parcel))
+        if ready is not True:
+            if not self._closed:
+                logger.warning("A worker could not start, and the others go on: %s", ready)
+            return False
+        while job := self.take():
+            answer = _ask(process, job)
+            if isinstance(answer, Exception):
+                raise answer
+            died = f"Its process died, with status {process.wait()}." if answer is None else ""
+            self.give(job, answer or Outcome(failure=died))
+            if died:
+                return True
+        return False
+
+
+def _ask(process: Any, message: Any) -> Any:
+    """Return a helper's answer, or None if it has died."""
     try:
-        for job, future in as_finished(lambda job: pool.submit(work, job), jobs, 4 * workers):
-            yield job, future.result()
-    except KeyboardInterrupt:
-        wait = False
-        raise
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        # Python sends Ctrl-C to the main thread alone, and the others would run on to their end.
-        for thread in list(busy):
-            ctypes.pythonapi.PyThreadState_SetAsyncExc(
-                ctypes.c_ulong(thread), ctypes.py_object(KeyboardInterrupt)
-            )
-        pool.shutdown(wait=wait)
-
-
-def as_finished(
-    submit: Callable[[Job], Future[Outcome]], jobs: Sequence[Job], ahead: int
-) -> Iterator[tuple[Job, Future[Outcome]]]:
-    """Yield each job with its finished future, keeping at most `ahead` of them submitted."""
-    done: queue.SimpleQueue[Future[Outcome]] = queue.SimpleQueue()
-    waiting = list(reversed(jobs))
-    running: dict[Future[Outcome], Job] = {}
-    while waiting or running:
-        while waiting and len(running) < ahead:
-            future = submit(waiting[-1])
-            running[future] = waiting.pop()
-            future.add_done_callback(done.put)
-        try:
-            future = done.get(timeout=0.2)  # On Windows, Ctrl-C cannot end an endless wait.
-        except queue.Empty:
-            continue
-        yield running.pop(future), future
+        pickle.dump(message, process.stdin)
+        process.stdin.flush()
+        return pickle.load(process.stdout)
+    except (OSError, EOFError, pickle.UnpicklingError):
+        return None
