@@ -18,6 +18,7 @@ from neurosim.describe.parameters import checked
 from neurosim.models.abl.committee import Committee
 from neurosim.models.abl.encoding import Floats
 from neurosim.models.abl.examples import Examples
+from neurosim.models.abl.network import Bias
 from neurosim.models.abl.organising import Labels
 from neurosim.models.abl.recipes import PRESETS, Recipe
 
@@ -41,7 +42,8 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
             the widths and the spacing of the nodes organise themselves.
         nodes: The paper's L: the nodes along a map, or "auto".
         epochs: Passes over the data in `fit`.
-        bias: Which categories vigilance favours: "generalists", "none" or "specialists".
+        bias: Which categories vigilance favours: "generalists", or for the control
+            experiments "specialists", "none" or "search-only".
         max_categories: The most categories that one class may add to one network.
         circular: The period of each feature that is an angle, as in `{"hue": 360}`.
         pairs: Pairs of features that share a two-dimensional map, as in `[("x", "y")]`.
@@ -62,7 +64,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         width: float | Literal["auto"] | None = None,
         nodes: int | Literal["auto"] | None = None,
         epochs: int | None = None,
-        bias: Literal["generalists", "none", "specialists"] = "generalists",
+        bias: Bias = "generalists",
         max_categories: int | None = None,
         circular: Mapping[Column, float] | None = None,
         pairs: Sequence[tuple[Column, Column]] | None = None,

@@ -13,7 +13,7 @@ from neurosim.tasks.textures import textures as read_textures
 from neurosim.tasks.vowel import vowels
 from neurosim.tasks.waveform import waveforms
 
-Variant = Literal["paper", "unbiased", "reversed", "ensemble", "auto"]
+Variant = Literal["paper", "unbiased", "search-only", "reversed", "ensemble", "auto"]
 
 SOURCE = "Williamson (1999)"
 PUBLISHED_VOWEL = 0.591
@@ -28,6 +28,7 @@ PUBLISHED_TEXTURES = {6: 0.950, 12: 0.957, 18: 0.953}
 _CHANGES: dict[str, dict[str, Any]] = {
     "paper": {},
     "unbiased": {"bias": "none"},
+    "search-only": {"bias": "search-only"},
     "reversed": {"bias": "specialists"},
     "ensemble": {"n_networks": 20, "axes": "rotated"},
     "auto": {"preset": "auto"},

@@ -19,7 +19,7 @@ def explain(
     periods: Mapping[int, float],
 ) -> pd.DataFrame:
     winners = committee.probabilities(features).argmax(axis=1)
-    purities = [simulator.weights("CategoryToOutput") for simulator in committee.simulators]
+    purities = [simulator.weights("OutputToCategory").T for simulator in committee.simulators]
     parts = []
     for rows, network, activity in committee.responses(features, "Category.act"):
         contributions = activity * purities[network][winners[rows]] / len(purities)

@@ -1,55 +1,54 @@
-"""The learning rules: weights track activity, at the rate of the category that owns them."""
+"""The learning rule: weights track their senders, at the rate of the category that owns them."""
+
+import numpy as np
 
 from neurosim import Layer, Mechanism, View, kernel, param
-from neurosim.kernels import LANES, lanes
+from neurosim.kernels import LANES, where
 from neurosim.models.abl.transmission import row
 
 
 class Tracking(Mechanism):
+    """A new category's weights are uniform, and sum to 1 over each pool of senders."""
+
+    categories: Layer
     prune: float = param(0.005, low=0, high=1)
     """A weight that falls below this (the paper's Γ) is 0 for good."""
 
-
-def _tracked(self: Tracking, weight: float, goal: float, rate: float) -> float:
-    moved = weight + rate * (goal - weight)
-    pruned = (moved < self.prune) | ((weight == 0) & (self.prune > 0))
-    return 0.0 if pruned & (rate > 0) else moved
+    @property
+    def prunes(self) -> bool:
+        return self.prune > 0
 
 
 class FeatureLearning(Tracking):
     """Δw_jih = rate_j (f_ih - w_jih)    (10)"""
 
-    categories: Layer
-
     @kernel("learn")
-    def learn(self, projection: View, sender: View, receiver: View, categories: View) -> None:
-        for block in range((receiver.live[0] + LANES - 1) // LANES):
-            first, busy = row(block, LANES), 0.0
-            for j in range(LANES):
-                busy += categories.rate[first + j]
-            if busy == 0:
-                continue
-            for s in range(sender.size):
-                start = row(s, receiver.pool_size) + first
-                for j in range(LANES):
-                    projection.wt[start + j] = _tracked(
-                        self, projection.wt[start + j], sender.act[s], categories.rate[first + j]
-                    )
+    def learn(self, projection: View, sender: View, categories: View) -> None:
+        _track(self, projection, sender, categories, sender.size, sender.pool_size)
 
 
 class OutputLearning(Tracking):
-    """Δp_jk = rate_j (z_k - p_jk), from p = 1 / the number of classes in a new category    (11)"""
+    """Δp_jk = rate_j (z_k - p_jk)    (11)"""
 
     @kernel("learn")
-    def learn(self, projection: View, sender: View, receiver: View) -> None:
-        classes = receiver.live[0]
-        if sender.recruited[0]:
-            for k in range(classes):
-                projection.wt[row(sender.live[0] - 1, receiver.pool_size) + k] = 1 / classes
-        for j in range(sender.live[0]):
-            if sender.rate[j] > 0:
-                start = row(j, receiver.pool_size)
-                for k in lanes(classes):
-                    projection.wt[start + k] = _tracked(
-                        self, projection.wt[start + k], receiver.act[k], sender.rate[j]
-                    )
+    def learn(self, projection: View, sender: View, categories: View) -> None:
+        _track(self, projection, sender, categories, sender.live[0], sender.live[0])
+
+
+def _track(
+    self: Tracking, projection: View, sender: View, categories: View, senders: int, per_pool: int
+) -> None:
+    wt, room = projection.wt, categories.pool_size
+    if categories.recruited[0]:
+        for s in range(senders):
+            wt[row(s, room) + categories.live[0] - 1] = 1 / per_pool
+    for s in range(senders):
+        goal, start = sender.act[s], row(s, room)
+        for nth in range(categories.busy_count[0]):
+            first = np.int64(categories.busy[nth])
+            for j in range(LANES):
+                old = wt[start + first + j]
+                new = old + categories.rate[first + j] * (goal - old)
+                if self.prunes:
+                    new = where((old > 0) & (new >= self.prune), new, 0)
+                wt[start + first + j] = new

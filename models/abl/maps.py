@@ -1,17 +1,20 @@
 """Feature maps: a value becomes a lump of activity on a line, a ring or a plane of nodes."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import LANES, at_most, clip, exp, lanes
+from neurosim.kernels import LANES, clip, exp, lanes, where
+from neurosim.models.abl.transmission import row
 
 REACH = 100.0
 """A value further out than this acts like one at this distance."""
 
 
-def _padded(count: int) -> int:
-    return -(-count // LANES) * LANES
+def _per_value(self: "FeatureMaps", site: Site) -> tuple[int]:
+    return (len(self.widths),)
 
 
 class FeatureMaps(Mechanism):
@@ -23,20 +26,26 @@ class FeatureMaps(Mechanism):
     rows is a plane: it takes two values, and its activity is the product of their lumps.
     """
 
-    widths: tuple[float, ...] = param(low=1e-6)
+    widths: tuple[float, ...] = param(low=1e-6, high=1e6)
     """One for each value."""
     circular: tuple[int, ...] = param((), low=0)
     """The positions of the values for which 1 is the same as 0."""
+    cutoff: float = param(1e-3, low=1e-30, high=0.5)
+    """A lump may end where it falls below this fraction of its peak, which saves time."""
 
-    pattern = Variable(lambda self, site: (len(self.widths),))
+    pattern = Variable(_per_value)
     given = Variable("one")
     act = Variable("unit", activity=True, checked=False)
+    first = Variable(_per_value, dtype=np.int32)
+    """The node at which each lump starts."""
+    offset = Variable(_per_value, checked=False)
+    """How many nodes each value lies past that one."""
+    nearest = Variable(_per_value, checked=False)
+    total = Variable(_per_value, checked=False)
     lumps = Variable(
-        lambda self, site: (site.part.shape[-1], _padded(len(self.widths))), checked=False
+        lambda self, site: (site.part.shape[-1], len(self.widths) + LANES), checked=False
     )
-    """A row per node, so that loops vectorise over the values."""
-    nearest = Variable(lambda self, site: (len(self.widths),), checked=False)
-    total = Variable(lambda self, site: (len(self.widths),), checked=False)
+    """A column per value, so that loops vectorise over the values."""
 
     def validate(self) -> None:
         if max(self.circular, default=0) >= len(self.widths):
@@ -54,38 +63,71 @@ class FeatureMaps(Mechanism):
     def planar(self, site: Site) -> bool:
         return site.part.shape[-2] > 1
 
-    @property
-    def sharpness(self) -> NDArray[np.float32]:
-        return (0.5 / np.resize(self.widths, _padded(len(self.widths))) ** 2).astype(np.float32)
+    @derived
+    def sharpness(self, site: Site) -> NDArray[np.float32]:
+        return _padded(0.5 / (np.array(self.widths) * site.part.shape[-1]) ** 2, np.float32)
 
     @property
     def wraps(self) -> NDArray[np.float32]:
-        return np.isin(np.arange(_padded(len(self.widths))), self.circular).astype(np.float32)
+        return _padded(np.isin(np.arange(len(self.widths)), self.circular), np.float32)
+
+    @derived
+    def lengths(self, site: Site) -> NDArray[np.int32]:
+        """How many nodes each lump covers."""
+        rows, nodes = site.part.shape[-2:]
+        radius = np.array(self.widths) * nodes * np.sqrt(-2 * np.log(self.cutoff))
+        lengths = np.minimum(2 * np.ceil(radius).clip(2), nodes)
+        lengths[slice(None) if rows > 1 else list(self.circular)] = nodes
+        return _padded(lengths, np.int32)
+
+    @derived
+    def longest(self, site: Site) -> int:
+        return int(self.value("lengths", site).max())
 
     @kernel("trial_start")
     def encode(self, layer: View) -> None:
-        count, nodes = len(self.pattern), len(self.lumps)
-        spacing = 1 / np.float32(nodes)
-        for i in lanes(count):
-            self.nearest[i], self.total[i] = np.inf, 0
-        for h in range(nodes):
+        count, nodes = len(self.pattern), np.float32(len(self.lumps))
+        for i in lanes(count):  # in units in which the centres are 0, 1, 2 and so on
+            value, length = clip(self.pattern[i], -REACH, REACH), np.float32(self.lengths[i])
+            at = (value - self.wraps[i] * np.floor(value)) * nodes - 0.5
+            first = clip(np.floor(at + 1 - 0.5 * length), 0.0, nodes - length)
+            miss = at - clip(np.floor(at + 0.5), 0.0, nodes - 1)
+            self.first[i], self.offset[i] = np.int32(first), at - first
+            self.nearest[i], self.total[i] = miss * miss, 0
+        for h in range(self.longest):
             for i in lanes(count):
-                offset = clip(self.pattern[i], -REACH, REACH) - (np.float32(h) + 0.5) * spacing
-                offset -= self.wraps[i] * np.floor(offset + 0.5)
-                self.lumps[h, i] = offset * offset
-                self.nearest[i] = at_most(offset * offset, self.nearest[i])
-        for h in range(nodes):
-            for i in lanes(count):  # relative to the nearest node, so that no map underflows
-                self.lumps[h, i] = exp((self.nearest[i] - self.lumps[h, i]) * self.sharpness[i])
+                distance = self.offset[i] - np.float32(h)
+                distance -= self.wraps[i] * nodes * np.floor(distance / nodes + 0.5)
+                # Relative to the nearest node, so that no map underflows.
+                height = exp((self.nearest[i] - distance * distance) * self.sharpness[i])
+                self.lumps[h, i] = where(np.int32(h) < self.lengths[i], height, 0)
                 self.total[i] += self.lumps[h, i]
-        for h in range(nodes):
+        for h in range(self.longest):
             for i in lanes(count):
                 self.lumps[h, i] *= self.given[0] / self.total[i]
-        for pool in range(layer.pools):
-            for h in range(nodes):
-                if self.planar:
-                    for g in range(nodes):
-                        both = self.lumps[h, 2 * pool] * self.lumps[g, 2 * pool + 1]
-                        self.act[np.uint32((pool * nodes + h) * nodes + g)] = both
-                else:
-                    self.act[np.uint32(pool * nodes + h)] = self.lumps[h, pool]
+        if self.planar:
+            _fill_planes(self, layer)
+        else:
+            _fill_lines(self, layer)
+
+
+def _padded(values: NDArray[Any], dtype: type) -> NDArray[Any]:
+    return np.pad(values, (0, LANES), mode="edge").astype(dtype)
+
+
+def _fill_lines(self: FeatureMaps, layer: View) -> None:
+    for unit in lanes(layer.size):
+        self.act[unit] = 0
+    for i in range(layer.pools):
+        start = row(i, layer.pool_size) + np.int64(np.uint32(self.first[i]))
+        for h in range(self.lengths[i]):
+            self.act[start + h] = self.lumps[h, i]
+
+
+def _fill_planes(self: FeatureMaps, layer: View) -> None:
+    nodes = len(self.lumps)
+    for pool in range(layer.pools):
+        for h in range(nodes):
+            for g in range(nodes):
+                both = self.lumps[h, 2 * pool] * self.lumps[g, 2 * pool + 1]
+                self.act[row(pool * nodes + h, nodes) + g] = both

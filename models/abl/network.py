@@ -11,6 +11,10 @@ from neurosim.models.abl.nodes import BasisNodes, CategoryNodes, OutputNodes
 from neurosim.models.abl.transmission import Conjunction, Expectation, Match, Prediction
 from neurosim.models.abl.vigilance import Search
 
+Bias = Literal["generalists", "specialists", "none", "search-only"]
+"""Which categories vigilance favours. With "none" it never rises. With "search-only" it still
+decides whether a category is added, but falls back to 0 before the network learns."""
+
 LONGEST_SEARCH = 100_002
 """In cycles: the most that the bounds on `Search.limit` and `Search.step` allow."""
 
@@ -18,8 +22,7 @@ LONGEST_SEARCH = 100_002
 class Learning(ns.Parameters):
     """How an ABL network learns. The defaults are the paper's."""
 
-    bias: Literal["generalists", "none", "specialists"] = "generalists"
-    """Which categories vigilance favours while they learn."""
+    bias: Bias = "generalists"
     criterion: float = param(0.8, above=0, high=1)
     beta: float = param(4.0, low=1)
     prune: float = param(0.005, low=0, high=1)
@@ -66,7 +69,8 @@ def abl_network(
         settled=settled,
         criterion=learning.criterion,
         growth=learning.vigilance_growth,
-        unbiased=learning.bias == "none",
+        limit=0 if learning.bias == "none" else Search.limit,
+        learn_at_rest=learning.bias == "search-only",
     )
 
     net = ns.Network(
@@ -87,9 +91,9 @@ def abl_network(
         net.connect(
             basis, category, pattern=ns.UnitToUnit(), weights=None, transmission=Conjunction()
         )
-    rule = OutputLearning(prune=learning.prune)
-    net.connect(category, output, weights=0.0, transmission=Prediction(), rule=rule)
-    net.connect(output, category, weights=None, transmission=Expectation())
+    rule = OutputLearning(categories=category, prune=learning.prune)
+    net.connect(category, output, weights=None, transmission=Prediction())
+    net.connect(output, category, weights=0.0, transmission=Expectation(), rule=rule)
     return net
 
 
@@ -109,7 +113,7 @@ def _add_basis(
         maps,
         basis,
         pattern=ns.PoolToPool(),
-        weights=blank,
+        weights=0.0,
         transmission=Match(background=max(learning.background * blank, Match().background)),
         # A plane spreads the same total weight over more rows.
         rule=FeatureLearning(categories=category, prune=learning.prune / maps.shape[-2]),

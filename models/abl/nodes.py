@@ -3,7 +3,7 @@
 import numpy as np
 
 from neurosim import Layer, Mechanism, Signal, Variable, View, kernel, param
-from neurosim.kernels import exp, lanes, peak
+from neurosim.kernels import LANES, at_least, lanes, peak, total, where
 from neurosim.models.abl.transmission import row
 
 
@@ -24,17 +24,23 @@ class BasisNodes(Mechanism):
     """Reverse the bias, by multiplying where (1) divides."""
 
     match = Variable("unit", checked=False)
+    """The activity at ρ = 0, set aside once vigilance rises."""
+    inhibited = Variable("one")
     act = Variable("unit", activity=True, checked=False)
     selectivity = Variable("unit", learned=True, checked=False)
     """The inhibitory weights T."""
 
     @kernel("send", during="search")
-    def attend(self, layer: View) -> None:
+    def attend(self, layer: View, clock: View) -> None:
+        again = self.inhibited[0] != 0 and clock.phase_cycle > 0
+        self.inhibited[0] = again or self.vigilance[0] != 0
+        if not self.inhibited[0]:
+            return
         for pool in range(layer.pools):
             for j in lanes(layer.live[0]):
                 unit = row(pool, layer.pool_size) + j
                 bias = 1 + self.vigilance[0] * self.selectivity[unit]
-                match = self.match[unit]
+                match = self.match[unit] = where(again, self.match[unit], self.act[unit])
                 self.act[unit] = match * bias if self.favour_specialists else match / bias
 
     @kernel("phase_end", during="feedback")
@@ -72,12 +78,16 @@ class CategoryNodes(Mechanism):
     least_share: float = param(1e-4, low=0, high=1)
     """A category that is less active than this does not learn, which saves time."""
 
-    log_input = Variable("unit", checked=False)
+    mantissa = Variable("unit", checked=False)
+    exponent = Variable("unit", dtype=np.int32)
     act = Variable("unit", activity=True)
     expected = Variable("unit", checked=False)
     share = Variable("unit", checked=False)
     """Its activity, if it learns on this trial."""
     rate = Variable("unit", checked=False)
+    busy = Variable("unit", dtype=np.uint32)
+    busy_count = Variable("one", dtype=np.uint32)
+    """The first of each run of `LANES` categories in which some learn, and how many there are."""
     experience = Variable("unit", dtype=np.float64, learned=True)
     recruited = Variable("one")
     categories = Variable("one", learned=True, logged=True)
@@ -85,15 +95,18 @@ class CategoryNodes(Mechanism):
     @kernel("send", during="search")
     def clear(self, layer: View) -> None:
         for j in lanes(layer.live[0]):
-            self.log_input[j] = 0
+            self.mantissa[j], self.exponent[j] = 1, 0
 
     @kernel("integrate", during="search")
     def compete(self, layer: View) -> None:
-        count, strongest = layer.live[0], -1e30
+        count, highest = layer.live[0], -1e30
         for j in lanes(count):
-            strongest = peak(strongest, self.log_input[j] if j < count else -1e30)
+            exists = np.int32(j) < np.int32(count)
+            self.act[j] = where(exists, np.float32(self.exponent[j]), -1e30)
+            highest = peak(highest, self.act[j])
         for j in lanes(count):
-            self.act[j] = exp(self.log_input[j] - strongest) if j < count else 0.0
+            biased = np.int32(at_least(self.act[j] - highest + 127, 0.0))
+            self.act[j] = self.mantissa[j] * np.int32(biased << 23).view(np.float32)
         _normalise(self, count)
 
     @kernel("activate", during="feedback")
@@ -116,11 +129,19 @@ class CategoryNodes(Mechanism):
 
     @kernel("trial_end")
     def set_rates(self, layer: View, outputs: View, clock: View) -> None:
-        if clock.learning:
-            for j in lanes(layer.live[0]):
-                y = self.act[j] * outputs.teaching[0] if self.act[j] >= self.least_share else 0.0
-                self.share[j] = y
-                self.rate[j] = self.alpha * y / (self.alpha * self.beta + self.experience[j])
+        if not clock.learning:
+            return
+        for j in lanes(layer.live[0]):
+            y = where(self.act[j] >= self.least_share, self.act[j] * outputs.teaching[0], 0)
+            self.share[j] = y
+            self.rate[j] = (
+                self.alpha * y / (self.alpha * self.beta + np.float32(self.experience[j]))
+            )
+        found = 0
+        for block in range((layer.live[0] + LANES - 1) // LANES):
+            self.busy[found] = block * LANES
+            found += total(self.share, block, LANES) > 0
+        self.busy_count[0] = found
 
     @kernel("learn")
     def learn(self, layer: View) -> None:
@@ -129,11 +150,9 @@ class CategoryNodes(Mechanism):
 
 
 def _normalise(self: CategoryNodes, count: int) -> None:
-    total = 1e-37
-    for j in lanes(count):  # the room past the last category is silent
-        total += self.act[j]
+    scale = 1 / at_least(total(self.act, 0, count), 1e-37)
     for j in lanes(count):
-        self.act[j] /= total
+        self.act[j] *= scale
 
 
 class OutputNodes(Mechanism):

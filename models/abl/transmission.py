@@ -1,15 +1,15 @@
 """How activity travels up from the maps to the outputs, and back to the categories.
 
-Each loop runs along a row of receivers and takes in four senders, so it is short of neither
-vector work nor registers.
+Every weight is stored with the categories innermost, so that all loops vectorise over them.
 """
 
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neurosim import Mechanism, Reference, Site, View, derived, kernel, param
-from neurosim.kernels import lanes, log
+from neurosim.kernels import lanes, where
 
 
 def row(nth: int, length: int) -> Any:
@@ -17,47 +17,63 @@ def row(nth: int, length: int) -> Any:
     return np.int64(np.uint32(nth * length))
 
 
-def add_weighted(
-    projection: View, sender: View, receiver: View, totals: Any, pool: int, count: int
-) -> None:
-    """Add the activity of a pool's first `count` senders, times their weights, to `totals`."""
-    wt, room = projection.wt, receiver.pool_size
-    first, target = row(pool, sender.pool_size), row(pool, room)
-    last = first + count - 1
-    for s in range(first, last + 1, 4):
-        a, from_a = sender.act[np.uint32(s)], row(s, room)
-        b, from_b = _sender_or_silence(sender, s + 1, last, room)
-        c, from_c = _sender_or_silence(sender, s + 2, last, room)
-        d, from_d = _sender_or_silence(sender, s + 3, last, room)
-        for j in lanes(receiver.live[0]):
-            totals[target + j] += (
-                a * wt[from_a + j] + b * wt[from_b + j] + c * wt[from_c + j] + d * wt[from_d + j]
-            )
-
-
-def _sender_or_silence(sender: View, unit: int, last: int, room: int) -> tuple[float, int]:
-    act = sender.act[np.uint32(min(unit, last))]
-    return act if unit <= last else 0.0, row(min(unit, last), room)
-
-
 class Match(Mechanism):
-    """From a map to its basis nodes: match_ji = background + sum_h f_ih w_jih    (1)"""
+    """From a map to its basis nodes: x_ji = background + sum_h f_ih w_jih    (1, with ρ = 0)"""
 
     background: float = param(1e-8, low=1e-8)
     """What a node gets far from its receptive field. It limits the veto of a single feature."""
 
+    @derived
+    def lengths(self, site: Site) -> NDArray[np.int32]:
+        """How many nodes of each map may be active."""
+        maps = site.part.sender
+        if maps.shape[-2] > 1:
+            return np.full(maps.pools, maps.pool_size, np.int32)
+        return maps.neuron.value("lengths", Site(site.network, maps, "neuron"))
+
     @kernel("trial_start")
     def transmit(self, projection: View, sender: View, receiver: View) -> None:
         for pool in range(receiver.pools):
-            for j in lanes(receiver.live[0]):
-                receiver.match[row(pool, receiver.pool_size) + j] = self.background
-            add_weighted(projection, sender, receiver, receiver.match, pool, sender.pool_size)
+            node, left = pool * sender.pool_size + sender.first[pool], self.lengths[pool]
+            fresh = True
+            while left > 0:  # several nodes at a time, to spare loads and stores
+                if left >= 6 and left != 8:
+                    taken = _add(self, projection, sender, receiver, pool, node, 6, fresh)
+                elif left >= 4:
+                    taken = _add(self, projection, sender, receiver, pool, node, 4, fresh)
+                else:
+                    taken = _add(self, projection, sender, receiver, pool, node, 1, fresh)
+                node, left, fresh = node + taken, left - taken, False
+
+
+def _add(
+    self: Match,
+    projection: View,
+    sender: View,
+    receiver: View,
+    pool: int,
+    node: int,
+    count: int,
+    fresh: bool,
+) -> int:
+    """Add the input from 1, 4 or 6 map nodes to a pool of basis nodes, and return that count."""
+    f, w, room = sender.act, projection.wt, receiver.pool_size
+    h, start, unit = row(node, 1), row(node, room), row(pool, room)
+    for j in lanes(receiver.live[0]):
+        k = start + j
+        x = where(fresh, self.background, receiver.act[unit + j]) + f[h] * w[k]
+        if count > 1:
+            x += f[h + 1] * w[k + room] + f[h + 2] * w[k + 2 * room] + f[h + 3] * w[k + 3 * room]
+        if count > 4:
+            x += f[h + 4] * w[k + 4 * room] + f[h + 5] * w[k + 5 * room]
+        receiver.act[unit + j] = x
+    return count
 
 
 class Conjunction(Mechanism):
     """From basis nodes to their category: y_j = prod_i x_ji    (2)
 
-    It is summed as a logarithm, since a few dozen factors would underflow.
+    A few dozen factors would underflow, so the product is kept as mantissa × 2^exponent.
     """
 
     @kernel("transmit", during="search")
@@ -66,37 +82,49 @@ class Conjunction(Mechanism):
         for i in range(0, whole, 4):
             a, b, c, d = row(i, room), row(i + 1, room), row(i + 2, room), row(i + 3, room)
             for j in lanes(receiver.live[0]):
-                receiver.log_input[j] += log(x[a + j] * x[b + j] * x[c + j] * x[d + j])
+                _multiply(receiver, j, (x[a + j] * x[b + j]) * (x[c + j] * x[d + j]))
         for i in range(whole, sender.pools):
             for j in lanes(receiver.live[0]):
-                receiver.log_input[j] += log(x[row(i, room) + j])
+                _multiply(receiver, j, x[row(i, room) + j])
+
+
+def _multiply(receiver: View, j: int, factor: float) -> None:
+    bits = np.float32(receiver.mantissa[j] * factor).view(np.int32)
+    receiver.mantissa[j] = np.int32(bits & 0x007FFFFF | 0x3F800000).view(np.float32)
+    receiver.exponent[j] += np.int32((bits >> 23) - 127)
 
 
 class Prediction(Mechanism):
-    """From the categories to the outputs: z_k = sum_j y_j p_jk    (3)"""
+    """From the categories to the outputs: z_k = sum_j y_j p_jk    (3)
+
+    The weights p serve both ways, and belong to the projection that runs back.
+    """
+
+    @derived
+    def weights(self, site: Site) -> Reference:
+        back = site.network.incoming(site.part.sender)
+        return Reference(next(each for each in back if each.sender is site.part.receiver), "wt")
 
     @kernel("activate", during="search")
-    def transmit(self, projection: View, sender: View, receiver: View) -> None:
-        for k in lanes(receiver.live[0]):
-            receiver.act[k] = 0
-        add_weighted(projection, sender, receiver, receiver.act, 0, sender.live[0])
+    def transmit(self, sender: View, receiver: View) -> None:
+        for k in range(receiver.live[0]):
+            start, z = row(k, sender.pool_size), 0.0
+            for j in lanes(sender.live[0]):  # the room past the last category is silent
+                z += sender.act[j] * self.weights[start + j]
+            receiver.act[k] = z
 
 
 class Expectation(Mechanism):
-    """From the correct output back to the categories, through the same weights.
+    """From the correct output back to the categories.
 
     expected_j = sum_k z_k p_jk, where z is 1 for the correct output and else 0    (6, 7)
     """
 
     effect = "modulatory"
 
-    @derived
-    def forward_weights(self, site: Site) -> Reference:
-        return Reference(site.network.incoming(site.part.sender)[0], "wt")
-
     @kernel("transmit", during="feedback")
-    def transmit(self, sender: View, receiver: View) -> None:
+    def transmit(self, projection: View, sender: View, receiver: View) -> None:
         if sender.teaching[0]:
-            for j in range(receiver.live[0]):
-                k = np.uint32(j * sender.pool_size + sender.target[0])
-                receiver.expected[j] = self.forward_weights[k]
+            start = row(sender.target[0], receiver.pool_size)
+            for j in lanes(receiver.live[0]):
+                receiver.expected[j] = projection.wt[start + j]

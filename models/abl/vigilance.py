@@ -22,7 +22,7 @@ class Search(Mechanism):
     step: float = param(1.0, low=0.1)
     growth: float = param(0.0, low=0)
     """Each step is at least this fraction of ρ, which shortens a long search."""
-    unbiased: bool = False
+    learn_at_rest: bool = False
     """Let ρ fall back to 0 before learning, so the search only decides on new categories."""
 
     writes = ("resonance", "settled")
@@ -47,7 +47,7 @@ class Search(Mechanism):
             strongest = peak(strongest, outputs.act[k])
         if outputs.act[outputs.target[0]] >= self.criterion * strongest:
             self.resonance[0] = 1
-            self.settled[0] = not self.unbiased or clock.phase_cycle == 0
+            self.settled[0] = not self.learn_at_rest or clock.phase_cycle == 0
         else:  # counting steps also ends a search in which ρ is clamped
             self.settled[0] = (
                 signal.value[0] >= self.limit
