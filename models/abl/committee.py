@@ -12,7 +12,7 @@ import numpy as np
 from neurosim import Simulator, Trials
 from neurosim.models.abl.encoding import Axes, Encoding, Floats
 from neurosim.models.abl.maps import FeatureMaps
-from neurosim.models.abl.network import Learning, abl_network
+from neurosim.models.abl.network import abl_network
 from neurosim.models.abl.organising import Labels, Maps, organise
 from neurosim.models.abl.recipes import Recipe
 
@@ -51,8 +51,7 @@ class Committee:
         """Return untrained networks whose maps suit these samples."""
         encoding, all_maps = organise(features, labels, recipe, periods, pairs, rng)
         simulators = [
-            _simulator(maps, class_names, recipe.learning, int(rng.integers(2**32)))
-            for maps in all_maps
+            _simulator(maps, class_names, recipe, int(rng.integers(2**32))) for maps in all_maps
         ]
         return cls(encoding, [maps.axes for maps in all_maps], simulators)
 
@@ -105,14 +104,18 @@ class Committee:
         return votes / votes.sum(axis=1, keepdims=True)
 
 
-def _simulator(maps: Maps, class_names: Sequence[str], learning: Learning, seed: int) -> Simulator:
+def _simulator(maps: Maps, class_names: Sequence[str], recipe: Recipe, seed: int) -> Simulator:
     planes, lines = (
-        FeatureMaps(widths=widths, circular=np.flatnonzero(wraps)) if len(widths) else None
+        FeatureMaps(widths=widths, circular=np.flatnonzero(wraps), cutoff=recipe.cutoff)
+        if len(widths)
+        else None
         for widths, wraps in zip(
             np.split(maps.widths, [maps.axes.paired]),
             np.split(maps.circular, [maps.axes.paired]),
             strict=True,
         )
     )
-    network = abl_network(class_names, lines, planes=planes, nodes=maps.nodes, learning=learning)
+    network = abl_network(
+        class_names, lines, planes=planes, nodes=maps.nodes, learning=recipe.learning
+    )
     return Simulator(network, seed)

@@ -32,20 +32,19 @@ class Axes:
     """What one network sees: some features as they are, then some mixtures of the others."""
 
     direct: NDArray[np.integer[Any]]
-    mixed: NDArray[np.integer[Any]]
     mixture: Floats
-    """A row for each of `mixed`, and a column for each axis."""
+    """A row for each feature, and a column for each mixed axis."""
     low: Floats
     span: Floats
     paired: int
     """How many of the first values go, two by two, to two-dimensional maps."""
 
     def project(self, placed: Floats) -> Floats:
-        if not len(self.mixed):
+        if not self.mixture.size:
             return placed[:, self.direct]
         if not len(self.direct):
             return placed @ self.mixture
-        return np.hstack([placed[:, self.direct], placed[:, self.mixed] @ self.mixture])
+        return np.hstack([placed[:, self.direct], placed @ self.mixture])
 
     def patterns(self, placed: Floats) -> dict[str, Floats]:
         values = self.project(placed)

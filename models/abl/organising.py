@@ -14,6 +14,7 @@ Labels = NDArray[np.integer[Any]]
 KNOTS = 17
 NEIGHBOURS, MOST_ANCHORS, MOST_CANDIDATES = 5, 1000, 1000
 WIDTH_PER_NEIGHBOUR_DISTANCE = 0.7
+NODES_PER_WIDTH = 0.5
 MOST_AXES, MOST_ROWS = 24, 4000
 FLAT = 1e3
 """The width of the map of a constant feature, which then favours no category."""
@@ -63,14 +64,12 @@ def organise(
         basis = np.eye(len(free))
     maps = []
     for mix in mixes:
+        mixture = np.zeros((len(everything), basis.shape[1] if mix else 0), np.float32)
         if mix:
-            rotation = np.linalg.qr(rng.standard_normal((basis.shape[1],) * 2)).Q
-            direct, mixed, mixture = apart, free, basis @ rotation
-        else:
-            direct = np.array([*pairs, *np.setdiff1d(everything, pairs)], np.intp)
-            mixed, mixture = free[:0], np.zeros((0, 0))
+            mixture[free] = basis @ np.linalg.qr(rng.standard_normal((basis.shape[1],) * 2)).Q
+        direct = np.array([*pairs, *np.setdiff1d(apart if mix else everything, pairs)], np.intp)
         unset = np.zeros(0)
-        axes = Axes(direct, mixed, mixture.astype(np.float32), unset, unset, len(pairs))
+        axes = Axes(direct, mixture, unset, unset, len(pairs))
         maps.append(_fit_maps(axes, placed, gaps, circular, recipe))
     return encoding, maps
 
@@ -88,7 +87,7 @@ def _spacing(scaled: Floats, circular: Labels) -> Spacing:
     """Make the density of nodes the square root of that of the data, much as a Kohonen map does."""
     knots = np.quantile(scaled, np.linspace(0, 1, KNOTS), axis=0).T.astype(np.float64)
     steps = np.sqrt(np.diff(knots))
-    for own in steps[:]:
+    for own in steps:
         if own.any():  # a far outlier must not claim the whole map
             np.minimum(own, 5 * np.median(own[own > 0]), out=own)
     spacing = Spacing(knots, np.pad(steps.cumsum(axis=1), [(0, 0), (1, 0)]))
@@ -159,7 +158,7 @@ def _fit_maps(axes: Axes, placed: Floats, gaps: Floats, circular: Labels, recipe
     else:
         most = 24 if values.shape[1] <= 8 else 12
         narrow = np.quantile(np.where(constant, 1, local_widths), 0.25)
-        nodes = int(np.clip(np.ceil(0.8 / max(narrow, 1e-3)), 6, most))
+        nodes = int(np.clip(np.ceil(NODES_PER_WIDTH / max(narrow, 1e-3)), 6, most))
     if isinstance(recipe.width, str):
         widths = local_widths.clip(0.5 / nodes)  # a narrower lump would fall between the nodes
     else:

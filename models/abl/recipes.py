@@ -3,6 +3,7 @@
 from typing import Literal
 
 from neurosim import Parameters, param
+from neurosim.models.abl.maps import FeatureMaps
 from neurosim.models.abl.network import Learning
 
 
@@ -13,6 +14,7 @@ class Recipe(Parameters):
     axes: Literal["features", "rotated", "adapted"] = "features"
     width: float | Literal["auto"] = param(0.75, above=0)
     nodes: int | Literal["auto"] = param(7, low=2, high=128)
+    cutoff: float = FeatureMaps.cutoff
     epochs: int = param(30, low=1)
     learning: Learning = param(Learning)
 
@@ -23,6 +25,7 @@ PRESETS = {
         axes="adapted",
         width="auto",
         nodes="auto",
+        cutoff=0.02,
         epochs=4,
         learning=Learning(
             beta=1.5, prune=0, background=0.02, vigilance_growth=0.3, most_per_class=200
