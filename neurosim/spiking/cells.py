@@ -1,4 +1,4 @@
-"""The adaptive exponential neuron and the pool that inhibits it, beside their parameters.
+"""The adaptive exponential neuron, beside its parameters.
 
 Leabra's numbers map to physical ones as 0..1 = -100..0 mV for potentials and 1 = 100 nS for
 conductances. Names such as ge, gi and act keep their Leabra meaning and have no unit.
@@ -7,7 +7,7 @@ conductances. Names such as ge, gi and act keep their Leabra meaning and have no
 import math
 from typing import Any
 
-from brian2 import Equations, mV, ms, nS, pA
+from brian2 import Equations, mV, ms, nS, pA, pF
 
 from neurosim import leabra
 from neurosim.spiking.roles import translated
@@ -20,14 +20,15 @@ CHANNELS = ("fast", "medium", "slow")
 
 # The slope, the reset and the adaptation were fitted so that the steady firing rate follows NXX1.
 # Its rise is so steep that they must all be small.
-SLOPE = 0.25 * mV
-RESET_DEPTH = 0.85 * mV
-ADAPTATION_STEP = 45 * pA
+SLOPE = 0.1 * mV
+RESET_DEPTH = 1.5 * mV
+ADAPTATION_STEP = 17 * pA
 FITTED_GAIN = 100.0
 
 CONSTANTS = {
+    "C": 330 * pF,
     "Delta_T": SLOPE,
-    "tau_w": 20 * ms,
+    "tau_w": 50 * ms,
     "t_ref": SHORTEST_INTERVAL_MS * ms,
 }
 
@@ -35,7 +36,11 @@ NEURON = """
 dv/dt = (g_e*(E_e - v) + g_i*(E_i - v) + g_l*(E_l - v) + g_k*(E_k - v) + I_spike - w)/C
     : volt (unless refractory)
 dw/dt = -w/tau_w : amp
-I_spike = g_l*Delta_T*exp((v - V_T)/Delta_T) : amp (constant over dt)
+I_spike = ready*g_l*Delta_T*exp((v - V_T)/Delta_T) : amp (constant over dt)
+
+# As in Leabra, a quiet neuron takes some cycles to start: until a slow copy of v is at threshold.
+dv_slow/dt = (g_e*(E_e - v_slow) + g_i*(E_i - v_slow) + g_l*(E_l - v_slow))/C_slow : volt
+ready = int(act >= quiet or v_slow > V_T) : 1
 
 g_e = free*gbar_e*clip(ge, 0, inf) : siemens (constant over dt)
 g_i = free*gbar_i*(clip(gi_layer, gi_pool, inf) + gi_bias + {gi}) : siemens (constant over dt)
@@ -48,15 +53,17 @@ gi_layer : 1 (linked)
 gi_pool : 1 (linked)
 
 dphase/dt = imposed/t_ref : 1       # a neuron that is not free fires whenever this reaches 1
+phase_init : 1 (constant)
 imposed : 1
 free : 1
 ge_bias : 1
 ge_gain : 1
 gi_bias : 1
 """
-THRESHOLD = "v > V_T + 4*Delta_T or phase >= 1"
+THRESHOLD = "(ready > 0 and v > V_T + 4*Delta_T) or phase >= 1"
 REFRACTORY = "free*t_ref"
 RESET = "v = V_r; w += b; act += jump; phase -= int(phase >= 1)"
+RESTING = {"v": "v_init", "v_slow": "v_init", "ge": "ge_init", "act": "act_init"}
 
 SELF_INHIBITION = "dgi_self/dt = (self_gain*act - gi_self)/tau_self : 1"
 INHIBITORY_SYNAPSES = """
@@ -64,23 +71,6 @@ dgi_raw/dt = -gi_raw/tau_act : 1
 dgi_syn/dt = (gi_raw - gi_syn)/tau_g : 1
 """
 POTASSIUM = "dg_{0}/dt = rise_{0}*act*(most_{0} - g_{0}) - g_{0}/tau_{0} : 1"
-
-POOL = """
-dfbi/dt = (fb*mean_act - fbi)/tau_fb : 1
-level = gi*(ff*clip(mean_ge + {peak} - ff0, 0, inf) + fbi) : 1
-mean_ge : 1
-mean_act : 1
-"""
-POOLING = """
-mean_ge_post = ge_pre*share_post : 1 (summed)
-mean_act_post = act_pre*share_post : 1 (summed)
-"""
-# Brian2 can sum over a pool but not take its maximum, so high powers pick that out.
-PEAK = "max_vs_avg*(upper/(lower + 1e-300) - mean_ge)", "upper : 1\nlower : 1"
-PEAK_POOLING = """
-upper_post = clip(ge_pre, 0, inf)**65 : 1 (summed)
-lower_post = clip(ge_pre, 0, inf)**64 : 1 (summed)
-"""
 
 
 def neuron_model(layers: list[Any], inhibitory_synapses: bool) -> tuple[Equations, str]:
@@ -98,7 +88,7 @@ def neuron_model(layers: list[Any], inhibitory_synapses: bool) -> tuple[Equation
         terms += map(POTASSIUM.format, CHANNELS)
         gk += [f"g_{name}" for name in CHANNELS]
     start = ["phase = phase_init", *(f"{name} *= (1 - decay)" for name in fading)]
-    start += [f"{name} += decay*({name}_init - {name})" for name in ("v", "ge", "act")]
+    start += [f"{name} += decay*({rest} - {name})" for name, rest in RESTING.items()]
     neuron = NEURON.format(gi=" + ".join(gi), gk=" + ".join(gk))
     return Equations("\n".join([neuron, *terms])), "\n".join(start)
 
@@ -108,10 +98,11 @@ def neuron_parameters(layer: Any, cycle_ms: float) -> dict[str, Any]:
     own = translated(layer, "self_inhibition") or leabra.SelfInhibition(gi=0)
     kna = translated(layer, "adaptation") or leabra.KNa(rate=0)
     gradedness = FITTED_GAIN / neuron.rate.gain
-    onset = _potential(neuron.rate.threshold) - 2 * SLOPE
-    tau_act = _time_constant(neuron.vm_tau / neuron.integ, cycle_ms)
+    onset = _potential(neuron.rate.threshold) - 1.7 * SLOPE
+    tau_act = time_constant(neuron.vm_tau / neuron.integ, cycle_ms)
     values = {
-        "C": neuron.vm_tau * ms * 100 * nS,
+        "C_slow": neuron.vm_tau / neuron.integ * cycle_ms * ms * 100 * nS,
+        "quiet": neuron.quiet,
         "g_l": neuron.gbar_l * 100 * nS,
         "V_T": onset,
         "V_r": onset - gradedness * RESET_DEPTH,
@@ -119,13 +110,13 @@ def neuron_parameters(layer: Any, cycle_ms: float) -> dict[str, Any]:
         "tau_act": tau_act,
         # So that a steady train at the full rate gives a mean of 1, step by step.
         "jump": SHORTEST_INTERVAL_MS / STEP_MS * -math.expm1(-STEP_MS * ms / tau_act),
-        "tau_g": _time_constant(neuron.g_tau / neuron.integ, cycle_ms),
+        "tau_g": time_constant(neuron.g_tau / neuron.integ, cycle_ms),
         "decay": neuron.decay,
         "v_init": _potential(neuron.vm_init),
         "ge_init": neuron.ge_init,
         "act_init": neuron.act_init,
         "self_gain": own.gi,
-        "tau_self": _time_constant(own.tau, cycle_ms),
+        "tau_self": time_constant(own.tau, cycle_ms),
     }
     values |= {f"E_{ion}": _potential(getattr(neuron, f"erev_{ion}")) for ion in "eilk"}
     values |= {f"gbar_{ion}": getattr(neuron, f"gbar_{ion}") * 100 * nS for ion in "eik"}
@@ -137,19 +128,10 @@ def neuron_parameters(layer: Any, cycle_ms: float) -> dict[str, Any]:
     return values
 
 
-def pool_parameters(fffb: leabra.FFFB, size: int, decay: float, cycle_ms: float) -> dict[str, Any]:
-    values = {name: getattr(fffb, name) for name in ("gi", "ff", "ff0", "fb", "max_vs_avg")}
-    return values | {
-        "tau_fb": _time_constant(fffb.fb_tau, cycle_ms),
-        "share": 1 / size,
-        "decay": decay,
-    }
-
-
 def _potential(vm: float) -> Any:
     return (vm - 1) * 100 * mV
 
 
-def _time_constant(cycles: float, cycle_ms: float) -> Any:
+def time_constant(cycles: float, cycle_ms: float) -> Any:
     """A value that moves 1 / cycles of the way in each cycle has about this time constant."""
     return max(cycles - 0.5, 0.5) * cycle_ms * ms

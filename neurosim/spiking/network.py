@@ -10,14 +10,13 @@ import brian2
 import numpy as np
 import pandas
 from brian2 import ms
-from brian2.codegen.runtime.numpy_rt import NumpyCodeObject
 
 from neurosim import SimulationError, Simulator, Site, ValidationError, leabra
 from neurosim.build import wiring
 from neurosim.build.memory import require_memory
 from neurosim.describe.parameters import checked
 from neurosim.describe.trials import Task, as_trials
-from neurosim.spiking import cells
+from neurosim.spiking import cells, groups, pools
 from neurosim.spiking.layout import Layout
 from neurosim.spiking.rate_run import Drive, RateRun
 from neurosim.spiking.replay import Replay
@@ -91,7 +90,7 @@ class SpikingNetwork:
         network: The `brian2.Network` that holds all the others.
         neurons: One `NeuronGroup`, with a neuron for each unit of each copy.
         layers: Its subgroups, by name.
-        pools: A `NeuronGroup` that computes FFFB inhibition from the neurons of each pool.
+        pools: A `NeuronGroup` that computes inhibition from the neurons of each pool.
         synapses: The `Synapses`, under "excitatory" and "inhibitory". `wt` is the learned weight.
         projections: For each projection, by name, its `Synapses` and its slice of them.
         stimulus: The operation that feeds in the patterns and all that is replayed.
@@ -105,28 +104,26 @@ class SpikingNetwork:
         self._trial = run.cycles * cycle_ms * ms
         self.duration = layout.rounds * self._trial
         self._require_memory(traces)
-        # The numpy target is named for each object, which leaves Brian2's preferences alone.
-        self._options = {
-            "clock": brian2.Clock(cells.STEP_MS * ms),
-            "codeobj_class": NumpyCodeObject,
-        }
-        self.network = brian2.Network()
-        self.neurons = self._add_neurons()
+        self.neurons = self._make_neurons()
         self.layers = {name: self.neurons[layout.span(name)] for name in layout.sizes}
-        self.pools = self._add_pools()
+        self.pools, *pooling = pools.build(run, layout, self.neurons, cycle_ms)
         self.projections: dict[str, tuple[brian2.Synapses, slice]] = {}
         self.synapses = {
-            effect: self._add_synapses(projections, target)
+            effect: self._make_synapses(projections, target)
             for effect, target in [("excitatory", "ge_raw"), ("inhibitory", "gi_raw")]
             if (projections := self._projections(effect))
         }
-        self.stimulus = self._add_stimulus()
-        self.spikes = brian2.SpikeMonitor(self.neurons, codeobj_class=NumpyCodeObject)
+        self.stimulus = self._make_stimulus()
+        self.spikes = brian2.SpikeMonitor(self.neurons, codeobj_class=self.neurons.codeobj_class)
         self.traces = {
-            name: brian2.StateMonitor(self.layers[name], "v", record=True, **self._options)
+            name: brian2.StateMonitor(
+                self.layers[name], "v", record=True, **groups.alongside(self.neurons)
+            )
             for name in traces
         }
-        self.network.add(self.spikes, self.traces)
+        self.network = brian2.Network(
+            self.neurons, self.pools, pooling, self.synapses, self.spikes, self.traces
+        )
 
     @property
     def parts(self) -> pandas.DataFrame:
@@ -190,48 +187,25 @@ class SpikingNetwork:
             share=0.5,
         )
 
-    def _group(
-        self, model: Any, code: str, blocks: list[tuple[int, dict[str, Any]]], **settings: Any
-    ) -> brian2.NeuronGroup:
-        """Make a group from blocks of (size, parameters), keeping the parameters that it uses."""
-        sizes = [size for size, _ in blocks]
-        used = model.identifiers | brian2.utils.stringtools.get_identifiers(code)
-        units = {
-            name: brian2.get_unit(brian2.get_dimensions(value))
-            for name, value in blocks[0][1].items()
-            if name in used
-        }
-        declared = (f"{name} : {unit!r} (constant)" for name, unit in units.items())
-        group = brian2.NeuronGroup(
-            sum(sizes),
-            model + brian2.Equations("\n".join(declared)),
-            method="exponential_euler",
-            namespace=dict(cells.CONSTANTS),
-            **settings | self._options,
-        )
-        for name in units:
-            values = np.repeat([float(parameters[name]) for _, parameters in blocks], sizes)
-            group.variables[name].set_value(values)
-        self.network.add(group)
-        return group
-
-    def _add_neurons(self) -> brian2.NeuronGroup:
+    def _make_neurons(self) -> brian2.NeuronGroup:
         run, layout = self._run, self._layout
         model, start = cells.neuron_model(run.layers, bool(self._projections("inhibitory")))
-        neurons = self._group(
-            model + brian2.Equations("phase_init : 1 (constant)"),
-            f"{start}\n{cells.RESET}",
+        neurons = groups.from_blocks(
+            model,
             [
                 (layout.copies * layer.size, cells.neuron_parameters(layer, self._cycle_ms))
                 for layer in run.layers
             ],
+            start,
+            self._trial,
+            brian2.Clock(cells.STEP_MS * ms),
+            namespace=dict(cells.CONSTANTS),
             threshold=cells.THRESHOLD,
             reset=cells.RESET,
             refractory=cells.REFRACTORY,
         )
-        neurons.run_regularly(start, dt=self._trial, when="before_start")
-        for name in ("v", "ge", "act"):
-            setattr(neurons, name, getattr(neurons, f"{name}_init")[:])
+        for name, rest in cells.RESTING.items():
+            setattr(neurons, name, getattr(neurons, rest)[:])
         neurons.free = neurons.ge_gain = 1
         # Imposed spike trains start out of step, as evenly as the golden ratio spreads them.
         units = [
@@ -239,36 +213,6 @@ class SpikingNetwork:
         ]
         neurons.phase_init = np.concatenate(units) * (math.sqrt(5) - 1) / 2 % 1
         return neurons
-
-    def _add_pools(self) -> brian2.NeuronGroup:
-        layout = self._layout
-        # Pool 0 inhibits nothing. It serves the neurons that have no pool.
-        blocks = [(1, cells.pool_parameters(leabra.FFFB(gi=0), 1, 1, self._cycle_ms))]
-        pool_of = {slot: np.zeros(layout.size, int) for slot in ("inhibition", "pool_inhibition")}
-        for layer in self._run.roles.simulated:
-            for slot, pools in pool_of.items():
-                if fffb := translated(layer, slot):
-                    size = fffb.value("group_size", Site(self._run.network, layer, slot))
-                    own = np.arange(layout.copies * layer.size) // size
-                    pools[layout.span(layer.name)] = sum(count for count, _ in blocks) + own
-                    values = cells.pool_parameters(fffb, size, layer.neuron.decay, self._cycle_ms)
-                    blocks.append((own[-1] + 1, values))
-        peaks = any(values["max_vs_avg"] for _, values in blocks)
-        peak, its_sums = cells.PEAK if peaks else ("0", "")
-        start = "fbi *= (1 - decay)"
-        group = self._group(
-            brian2.Equations(cells.POOL.format(peak=peak) + its_sums), f"{start}; share", blocks
-        )
-        group.run_regularly(start, dt=self._trial, when="before_start")
-        self.neurons.gi_layer = brian2.linked_var(group, "level", index=pool_of["inhibition"])
-        self.neurons.gi_pool = brian2.linked_var(group, "level", index=pool_of["pool_inhibition"])
-        pools = np.array(list(pool_of.values()))
-        if pools.any():
-            model = cells.POOLING + cells.PEAK_POOLING * peaks
-            pooling = brian2.Synapses(self.neurons, group, model, namespace={}, **self._options)
-            pooling.connect(i=pools.nonzero()[1], j=pools[pools > 0])
-            self.network.add(pooling)
-        return group
 
     def _projections(self, effect: str) -> list[Any]:
         return [
@@ -278,7 +222,7 @@ class SpikingNetwork:
             and self._run.network.synapse_count(projection)
         ]
 
-    def _add_synapses(self, projections: list[Any], target: str) -> brian2.Synapses:
+    def _make_synapses(self, projections: list[Any], target: str) -> brian2.Synapses:
         sim, layout = self._run.sim, self._layout
         synapses = brian2.Synapses(
             self.neurons,
@@ -286,7 +230,7 @@ class SpikingNetwork:
             "wt : 1\nscale : 1 (constant)",
             on_pre=f"{target}_post += scale*wt*jump_post",
             namespace={},
-            **self._options,
+            **groups.alongside(self.neurons),
         )
         columns, first = [], 0
         for each in projections:
@@ -306,10 +250,9 @@ class SpikingNetwork:
         i, j, weights, scales = map(np.concatenate, zip(*columns, strict=True))
         synapses.connect(i=i, j=j)
         synapses.wt, synapses.scale = weights, scales
-        self.network.add(synapses)
         return synapses
 
-    def _add_stimulus(self) -> Any:
+    def _make_stimulus(self) -> Any:
         run, cycle = self._run, self._cycle_ms * ms
         code = []
         for name in Drive._fields:
@@ -322,4 +265,4 @@ class SpikingNetwork:
             self.neurons.namespace[f"{name}_table"] = brian2.TimedArray(table, dt=cycle)
             code.append(f"{name} = {name}_table(t, i)")
         code += ["free = int(imposed < 0)", "imposed = clip(imposed, 0, inf)"]
-        return self.neurons.run_regularly("\n".join(code), dt=cycle)
+        return self.neurons.run_regularly("\n".join(code), dt=cycle, when="before_start", order=-1)

@@ -38,9 +38,12 @@ class RateRun:
         self.answer_cycle = int(self.phase_ends[self.network.phase_number("minus")])
         addresses = [f"{layer.name}.act" for layer in self.layers]
         addresses += [each for layer in self.roles.simulated for each in self._sources(layer)]
-        with self.sim.record(*addresses, every="cycle") as self.recording:
+        with self.sim.record(*addresses, every="cycle") as recording:
             self.sim.run(trials, learn=False)
-        self._values = {each: self.recording[each].values for each in addresses}
+        data, catalogue = recording.data, machine.state.catalogue
+        self._values = {
+            each: data[catalogue.short_address(catalogue.find(each))].values for each in addresses
+        }
         self.drives = {layer.name: self._drive(layer) for layer in self.layers}
 
     def __getitem__(self, address: str) -> NDArray[np.float32]:

@@ -86,13 +86,15 @@ class Replay:
         return self._run[f"{layer}.act"][:, self._run.answer_cycle - 1].copy()
 
     def potentials(self, layer: str) -> NDArray[Any]:
-        """Return membrane potentials in mV, by trial, time step and unit."""
+        """Return membrane potentials in mV, by trial, time step and unit. NaN while imposed."""
         self._layout.span(layer)
         if layer not in self._potentials:
             raise ValidationError(
                 f"The potentials of {layer} were not recorded. Export with traces=[{layer!r}]."
             )
-        return self._potentials[layer]
+        free = np.isnan(self._run.drives[layer].imposed)
+        free = free.repeat(round(self._cycle_ms / STEP_MS), axis=1)
+        return np.where(free, self._potentials[layer], np.nan)
 
     def agreement(self) -> pandas.DataFrame:
         """Compare `rates` with `activity`, for each layer that was simulated in the minus phase.

@@ -9,13 +9,14 @@ from neurosim.build.binding import bind
 from neurosim.build.catalogue import Entry
 from neurosim.build.state import State
 from neurosim.leabra.clamping import Clamp
+from neurosim.leabra.kwta import KWTA
 from neurosim.run.interventions import Interventions
 from neurosim.spiking.writes import written
 
 TRANSLATED: dict[str, Any] = {
     "neuron": leabra.Neuron,
-    "inhibition": leabra.FFFB,
-    "pool_inhibition": leabra.FFFB,
+    "inhibition": (leabra.FFFB, KWTA),
+    "pool_inhibition": (leabra.FFFB, KWTA),
     "self_inhibition": leabra.SelfInhibition,
     "adaptation": leabra.KNa,
     "noise": leabra.Noise,
@@ -75,6 +76,9 @@ def assign(state: State, interventions: Interventions, replayed: Collection[str]
         competes = {"inhibition", "pool_inhibition"} & layer.mechanisms().keys()
         if competes and layer not in simulated:
             raise _refusal(layer, f"its neuron, {type(layer.neuron).__name__}, is no leabra.Neuron")
+    for layer in simulated:
+        if translated(layer, "neuron").gbar_l == 0:
+            raise _refusal(layer, "its membrane has no leak (gbar_l is 0)")
     projections = [
         projection
         for projection in network.projections
@@ -89,7 +93,7 @@ def assign(state: State, interventions: Interventions, replayed: Collection[str]
 
     for kernel in filter(interventions.allows, bind(state)):
         part, slot = kernel.site.part, kernel.site.slot
-        built_in = kernel.step.function.__module__.startswith(leabra.__name__)
+        built_in = _is_built_in(kernel.step.function)
         if kernel.stage != "learn" and not (built_in and translated(part, slot)):
             source = f"{type(part.mechanisms()[slot]).__name__} at {kernel.site.address}"
             for entry in written(kernel, state):
@@ -121,8 +125,12 @@ def _is_modelled(entry: Entry) -> bool:
     slot = entry.address.split(".")[1]
     if slot in ("clamp", "noise") or not translated(entry.part, slot):
         return False
-    kind = leabra.Inhibitory if slot == "transmission" else TRANSLATED[slot]
+    kind: Any = next(each for each in type(entry.mechanism).__mro__ if _is_built_in(each))
     return entry.name in kind.variables().keys() - _RECORDS
+
+
+def _is_built_in(definition: Any) -> bool:
+    return definition.__module__.startswith(f"{leabra.__name__}.")
 
 
 def _refusal(layer: Layer, reason: str) -> ValidationError:

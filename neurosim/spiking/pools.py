@@ -1,0 +1,96 @@
+"""Pooled inhibition, worked out in each step from the conductances and spikes of the neurons."""
+
+from typing import Any
+
+import brian2
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim import Site, leabra
+from neurosim.spiking import cells, groups
+from neurosim.spiking.layout import Layout
+from neurosim.spiking.rate_run import RateRun
+from neurosim.spiking.roles import translated
+
+POOL = """
+level = gi*(ff*clip(mean_share*mean_ge + ranked_ge - ff0, 0, inf) + fbi) : 1 (constant over dt)
+dfbi/dt = (fb*mean_act - fbi)/tau_fb : 1
+mean_ge : 1
+mean_act : 1
+ranked_ge : 1    # a weighted sum of the pool's ge in falling order, for kWTA and max_vs_avg
+"""
+POOLING = """
+mean_ge_post = ge_pre/N_incoming : 1 (summed)
+mean_act_post = act_pre/N_incoming : 1 (summed)
+"""
+TRIAL_START = "fbi *= (1 - decay)"
+LINKS = {"inhibition": "gi_layer", "pool_inhibition": "gi_pool"}
+
+
+def build(run: RateRun, layout: Layout, neurons: brian2.NeuronGroup, cycle_ms: int) -> list[Any]:
+    """Return the group of pools, and then the objects that feed it."""
+    # Pool 0 inhibits nothing. It serves the neurons that have no pool.
+    blocks = [(1, _fffb(leabra.FFFB(gi=0), 1, cycle_ms)[0] | {"decay": 1})]
+    pool_of = np.zeros((len(LINKS), layout.size), int)
+    rankings = []
+    for layer in run.roles.simulated:
+        for slot, pool in zip(LINKS, pool_of, strict=True):
+            if inhibition := translated(layer, slot):
+                site, span = Site(run.network, layer, slot), layout.span(layer.name)
+                size, first = inhibition.value("group_size", site), sum(n for n, _ in blocks)
+                pool[span] = first + np.arange(span.stop - span.start) // size
+                if isinstance(inhibition, leabra.FFFB):
+                    values, weights = _fffb(inhibition, size, cycle_ms)
+                else:
+                    values, weights = _kwta(inhibition, size, inhibition.value("g_theta", site))
+                count = (span.stop - span.start) // size
+                blocks.append((count, blocks[0][1] | values | {"decay": layer.neuron.decay}))
+                if weights.any():
+                    rankings.append((span, slice(first, first + count), weights))
+
+    trial = run.cycles * cycle_ms * brian2.ms
+    pools = groups.from_blocks(
+        brian2.Equations(POOL), blocks, TRIAL_START, trial, neurons.clock, namespace={}
+    )
+    pools.subexpression_updater.order = neurons.subexpression_updater.order - 1
+    for name, pool in zip(LINKS.values(), pool_of, strict=True):
+        setattr(neurons, name, brian2.linked_var(pools, "level", index=pool))
+    objects = [pools]
+    if pool_of.any():
+        pooling = brian2.Synapses(neurons, pools, POOLING, **groups.alongside(neurons))
+        pooling.connect(i=pool_of.nonzero()[1], j=pool_of[pool_of > 0])
+        objects.append(pooling)
+    if rankings:
+        objects.append(_ranking(neurons, pools, rankings))
+    return objects
+
+
+def _fffb(fffb: Any, size: int, cycle_ms: int) -> tuple[dict[str, Any], NDArray[Any]]:
+    values = {name: getattr(fffb, name) for name in ("gi", "ff", "ff0", "fb")}
+    values["mean_share"] = 1 - fffb.max_vs_avg
+    values["tau_fb"] = cells.time_constant(fffb.fb_tau, cycle_ms)
+    return values, fffb.max_vs_avg * (np.arange(size) == 0)
+
+
+def _kwta(
+    kwta: Any, size: int, g_theta: tuple[float, float]
+) -> tuple[dict[str, Any], NDArray[Any]]:
+    """kWTA is feedforward inhibition by the ranked excitation alone."""
+    rank, (slope, intercept) = np.arange(size), g_theta
+    high = rank < kwta.k if kwta.averaged else rank == kwta.k - 1
+    low = rank >= kwta.k if kwta.averaged else rank == kwta.k
+    weights = kwta.q * high / high.sum() + (1 - kwta.q) * low / max(low.sum(), 1)
+    ff0 = -intercept * weights.sum()
+    return {"gi": 1, "ff": 1, "ff0": ff0, "fb": 0, "mean_share": 0}, slope * weights
+
+
+def _ranking(neurons: Any, pools: Any, rankings: list[tuple[slice, slice, Any]]) -> Any:
+    """Brian2's equations can sum over a pool but not sort it, so this one step is Python."""
+    ge, ranked = neurons.variables["ge"], pools.variables["ranked_ge"]
+
+    def rank() -> None:
+        for members, own, weights in rankings:
+            rising = np.sort(ge.get_value()[members].reshape(-1, len(weights)))
+            ranked.get_value()[own] = rising @ weights[::-1]
+
+    return brian2.NetworkOperation(rank, clock=neurons.clock, when="groups", order=-1)
