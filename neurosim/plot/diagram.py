@@ -1,23 +1,20 @@
 """The architecture: layers and signals from the inputs on, and the links between them."""
 
-import itertools
 import json
 import math
 from collections.abc import Hashable, Mapping
 from typing import Any
 
-import networkx
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path
 from scipy.interpolate import PchipInterpolator
-from scipy.optimize import isotonic_regression
 
 from neurosim.describe.network import Network
 from neurosim.plot.cells import sheet
-from neurosim.plot.layout import levels
+from neurosim.plot.layout import across, levels
 from neurosim.plot.samples import Recorded, as_dataset
 from neurosim.plot.style import BLANK, GO, INK, MUTED, NEGATIVE, axes, plain
 
@@ -31,21 +28,23 @@ EFFECTS: dict[str, dict[str, Any]] = {
     },
     "modulatory": {"color": GO, "linestyle": (0, (3, 2)), "head": "->", "marker": "4"},
 }
-RANK, BOX, SPACE, LETTER = 0.78, 0.36, 0.17, 0.078
+RANK, BOX, LETTER = 0.76, 0.34, 0.078
 """Inches."""
 
 
 def architecture(network: Network | Recorded, *, ax: Axes | None = None) -> Axes:
     """Draw a network, or the one that a recording came from, with its inputs at the bottom."""
-    is_network = isinstance(network, Network)
-    outline = network.outline() if is_network else json.loads(as_dataset(network).attrs["network"])  # type: ignore[union-attr, arg-type]
+    if isinstance(network, Network):
+        outline = network.outline()
+    else:
+        outline = json.loads(as_dataset(network).attrs["network"])
     notes = {layer["name"]: _shape_text(layer) for layer in outline["layers"]}
     ranks: list[list[Hashable]] = [list(rank) for rank in levels(outline)]
     level = {name: depth for depth, rank in enumerate(ranks) for name in rank}
     widths = {n: 0.25 + LETTER * max(len(str(n)), 0.8 * len(notes.get(n, ""))) for n in level}
     links = list({(k["source"], k["target"], k["effect"]): k for k in outline["links"]})
     routes = [_route(link, level, ranks) for link in links]
-    x = _across(ranks, routes, widths)
+    x = across(ranks, routes, widths, space=0.15)
     width = max(x[node] + widths.get(node, 0) / 2 for node in x) + 0.3
     height = RANK * (len(ranks) - 1) + BOX
     y = {n: height - BOX / 2 - RANK * depth for depth, rank in enumerate(ranks) for n in rank}
@@ -76,14 +75,11 @@ def architecture(network: Network | Recorded, *, ax: Axes | None = None) -> Axes
 
 def _shape_text(layer: Mapping[str, Any]) -> str:
     pools, (rows, columns) = math.prod(layer["shape"][:-2]), layer["shape"][-2:]
-    units = "growing" if layer["grows"] else f"{rows}×{columns}" if rows > 1 else str(columns)
-    return (
-        f"{pools} pools of {units}"
-        if pools > 1 and units != "1"
-        else str(pools)
-        if pools > 1
-        else units
-    )
+    if layer["grows"]:
+        return "grows"
+    if rows * columns == 1 or (pools, rows) == (1, 1):
+        return f"{pools * columns} unit{'s' * (pools * columns > 1)}"
+    return f"{pools} stripes of " * (pools > 1) + f"{rows}×{columns}"
 
 
 def _route(link: tuple[str, str, str], level: dict[Any, int], ranks: list[list[Any]]) -> list[Any]:
@@ -93,26 +89,6 @@ def _route(link: tuple[str, str, str], level: dict[Any, int], ranks: list[list[A
     for depth in passed:
         ranks[depth].append((link, depth))
     return list(dict.fromkeys([link[0], *((link, depth) for depth in passed), link[1]]))
-
-
-def _across(ranks: list[list[Any]], routes: list[list[Any]], widths: dict[Any, float]) -> Any:
-    """Move each node towards the mean of its neighbours, as far as the others in its rank allow."""
-    graph = networkx.Graph(pair for route in routes for pair in itertools.pairwise(route))
-    x = {node: float(place) for rank in ranks for place, node in enumerate(rank)}
-    graph.add_nodes_from(x)
-    for sweep in range(40):
-        for depth in range(len(ranks))[:: -1 if sweep % 2 else 1]:
-            rank, behind = ranks[depth], depth + (1 if sweep % 2 else -1)
-            # At first only the rank just placed counts, which untangles the links.
-            counted = set(ranks[behind]) if sweep < 8 and 0 <= behind < len(ranks) else x
-            wish = {n: np.mean([x[m] for m in graph[n] if m in counted] or x[n]) for n in rank}
-            rank.sort(key=wish.__getitem__)
-            room = np.array([widths[n] + 2 * SPACE if n in widths else SPACE for n in rank])
-            packed = room.cumsum() - room / 2
-            slack = isotonic_regression([wish[node] for node in rank] - packed).x
-            x |= dict(zip(rank, (packed + slack).tolist(), strict=True))
-    left = min(x[node] - widths.get(node, 0) / 2 for node in x)
-    return {node: place - left + 0.05 for node, place in x.items()}
 
 
 def _ports(routes: list[list[Any]], x: Any, y: Any, widths: dict[Any, float]) -> dict[Any, Any]:
@@ -131,12 +107,13 @@ def _ports(routes: list[list[Any]], x: Any, y: Any, widths: dict[Any, float]) ->
 
 
 def _curve(points: list[tuple[float, float]]) -> Path:
-    """Pass smoothly through the points, and leave and arrive upright."""
-    (x0, y0), (x1, y1) = points[0], points[-1]
-    stub = math.copysign(0.03, y1 - y0)
-    x, y = np.array([points[0], (x0, y0 + stub), *points[1:-1], (x1, y1 - 2 * stub), points[-1]]).T
-    heights = np.linspace(y0, y1, 24 * len(points))
-    return Path(np.c_[PchipInterpolator(y / stub, x)(heights / stub), heights])
+    """Pass smoothly through the points. Run upright at the ends, and past the nearest boxes."""
+    step, last = math.copysign(BOX, points[-1][1] - points[0][1]), len(points) - 1
+    shifts = {1: (-0.4, 0.4), last - 1: (-0.4, 0.4)} | {0: (0, 0.1), last: (-0.2, 0)}
+    knots = [(x, y + step * s) for i, (x, y) in enumerate(points) for s in shifts.get(i, (0,))]
+    x, y = np.array(knots).T
+    heights = np.linspace(y[0], y[-1], 24 * len(points))
+    return Path(np.c_[PchipInterpolator(y / step, x)(heights / step), heights])
 
 
 def _loop(x: float, y: float) -> Path:

@@ -12,7 +12,7 @@ from neurosim.plot.cells import Grid, sheet
 from neurosim.plot.samples import Recorded, Samples, pick, unit_labels
 from neurosim.plot.style import INK, MUTED, axes, colour_bar, plain, scale_of
 
-WIDTH, GAP, BETWEEN_PHASES, TITLE, CAPTION, LETTER = 9.0, 0.4, 0.14, 0.22, 0.2, 0.078
+WIDTH, GAP, BETWEEN_PHASES, TITLE, CAPTION, LETTER = 10.0, 0.5, 0.22, 0.22, 0.2, 0.078
 """Inches."""
 SMALLEST_LABELLED_CELL = 0.1
 

@@ -53,7 +53,7 @@ def confusion(
     np.add.at(counts, tuple([place[answer] for answer in side] for side in answers), 1)
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = min(2.2 + 0.3 * len(names), 8)
-    ax, scale = style.axes(ax, side + 1.1, side), style.scale_of({"": shares})
+    ax, scale = style.axes(ax, side + 1.5, side + 0.3), style.scale_of({"": shares})
     ax.imshow(shares, cmap=scale.colours.cmap, norm=scale.colours.norm)
     for row, column in np.argwhere(counts) if len(names) <= MOST_NAMED else ():
         look = {"color": "white" if shares[row, column] > 0.55 else INK, "ha": "center"}
@@ -126,7 +126,7 @@ def receptive_fields(
     )
     rows = math.ceil(len(chosen) / columns)
     grid = Grid.within(sender["shape"], 0.16, 8 / columns, 8 / rows)
-    pitch = grid.size + np.array([0.1, 0.22])
+    pitch = grid.size + np.array([0.2, 0.24])
     pitch[0] = max(pitch[0], 0.06 * max(map(len, receiver["labels"]), default=4) + 0.1)
     width, height = np.maximum(pitch * (columns, rows), (2.5, 1.2))
     ax, scale = (

@@ -1,10 +1,8 @@
-"""Reads a recording in the terms of a figure: layers, tracks, trials and gate decisions."""
+"""Reads a recording in the terms of a figure: layers, tracks and trials."""
 
-import itertools
 import json
-import math
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import xarray
@@ -17,16 +15,6 @@ from neurosim.record.dataset import STAMP
 from neurosim.record.recording import Recording
 
 Recorded = Recording | xarray.Dataset | xarray.DataArray
-
-
-class Gates(NamedTuple):
-    """When each stripe got a Go or a NoGo, as masks of the shape (time, stripes)."""
-
-    names: list[str]
-    go: NDArray[np.bool_]
-    nogo: NDArray[np.bool_]
-    timer: str
-    """The signal that marks the moments of decision."""
 
 
 def as_dataset(recorded: Recorded) -> xarray.Dataset:
@@ -100,28 +88,6 @@ class Samples:
         return f"Trial {position % self.trial_count + 1} of {self.trial_count}" + (
             label and f": {label}"
         )
-
-    def gates(self) -> dict[str, Gates]:
-        """Find the gates: signals that a layer sends with a value for each of its units.
-
-        The same layer must go on to send a pulse, which marks each decision. A gate is then
-        above 0 for Go, and 0 for NoGo.
-        """
-        sizes = {signal["name"]: signal["size"] for signal in self.outline["signals"]}
-        found = {}
-        for layer in self.outline["layers"]:
-            links = (link for link in self.outline["links"] if link["source"] == layer["name"])
-            sent = [link["target"] for link in links if link["target"] in sizes]
-            for signal, timer in itertools.pairwise(sent):
-                pulse, stripes = self.tracks.get(timer, np.zeros((1, 1))), math.prod(layer["shape"])
-                fits = (sizes[signal], sizes[timer]) == (stripes, 1)
-                if fits and signal in self.tracks and np.isin(pulse, (0, 1)).all():
-                    # Where the pulses fell between samples, show the gates as each phase ended.
-                    decided = pulse > 0 if pulse.any() else self.phase_ends[:, None]
-                    opened = self.tracks[signal] > 0
-                    names = layer["labels"] or [f"stripe {n + 1}" for n in range(stripes)]
-                    found[signal] = Gates(names, decided & opened, decided & ~opened, timer)
-        return found
 
 
 def unit_labels(outline: Mapping[str, Any], layer: str, size: int) -> list[str]:

@@ -65,7 +65,7 @@ def axes(ax: Axes | None, width: float, height: float) -> Axes:
     if ax is None:
         from matplotlib import pyplot
 
-        ax = pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
+        ax = pyplot.figure(figsize=(width, height), layout="compressed").add_subplot()
     ax.spines[["top", "right"]].set_visible(False)
     ax.spines[:].set_color(MUTED)
     ax.tick_params(color=MUTED, labelcolor=INK, labelsize=9)

@@ -8,6 +8,7 @@ import xarray
 from matplotlib.colors import to_hex
 
 from neurosim.plot import style
+from neurosim.plot.gates import gates_in
 from neurosim.plot.samples import Samples, unit_labels
 from neurosim.plot.synapses import synapses_in
 from neurosim.view.packing import Packer
@@ -34,6 +35,7 @@ def page_content(captures: Mapping[str, xarray.Dataset]) -> dict[str, Any]:
         "captures": described,
         "scales": [[name, _scale(ranges, style.ACTIVITY)] for name, ranges in page.ranges.items()],
         "weightScale": _scale(page.weight_ranges, style.WEIGHT),
+        "trackRanges": [[name, [min(ends), max(ends)]] for name, ends in page.track_ranges.items()],
         "series": style.SERIES,
         "packed": packed,
     }
@@ -46,6 +48,7 @@ class _Page:
         self.packer, self.share_used = Packer(), 0.0
         self.ranges: dict[str, dict[str, list[float]]] = {}
         self.weight_ranges: dict[str, list[float]] = {}
+        self.track_ranges: dict[str, list[float]] = {}
 
     def add(self, samples: Samples, share: float) -> dict[str, Any]:
         usual = samples.variable(None) if samples.by_variable else None
@@ -56,7 +59,7 @@ class _Page:
         }
         sizes = {key: values[0].size for key, values in arrays.items()}
         kept = fitting(sizes, min(MOST_PER_SAMPLE, share * MOST_VALUES / 2))
-        gates = samples.gates()
+        gates = gates_in(samples)
         tracks = {
             name: values
             for name, values in samples.tracks.items()
@@ -108,7 +111,7 @@ class _Page:
         }
 
     def _tracks(self, samples: Samples, tracks: Mapping[str, Any], times: Any) -> list[Any]:
-        gates = samples.gates()
+        gates = gates_in(samples)
         described: list[Any] = []
         for signal, each in gates.items():
             for stripe, name in enumerate(each.names):
@@ -117,12 +120,12 @@ class _Page:
                     {"name": name, "values": self._by_unit(tracks[signal][times, stripe])}
                     | {key: np.flatnonzero(mask).tolist() for key, mask in events.items()}
                 )
-        timers = [each.timer for each in gates.values()]
-        return described + [
-            {"name": name, "values": self._by_unit(values[times])}
-            for name, values in tracks.items()
-            if name not in (*gates, *timers)
-        ]
+        pulses = [each.pulse for each in gates.values()]
+        for name in (name for name in tracks if name not in (*gates, *pulses)):
+            values = tracks[name][times]
+            self.track_ranges.setdefault(name, []).extend(style.finite_range(values))
+            described.append({"name": name, "values": self._by_unit(values)})
+        return described
 
     def _projections(self, samples: Samples, room: float) -> tuple[list[Any], list[str]]:
         everything = synapses_in(samples.data)

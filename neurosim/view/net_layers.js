@@ -17,7 +17,7 @@ class LayerCard {
     const [poolRows, poolColumns, rows, columns] = this.layer.shape;
     const pen = penFor(this.canvas, 1, 1);
     const text = this.layer.labels.reduce((w, label) => Math.max(w, pen.measureText(label).width), 0);
-    const wanted = text ? Math.max(side, 22) : side;
+    const wanted = text || this.layer.size <= 8 ? Math.max(side, 22) : side;
     const gap = Math.min(6, room / poolColumns / 4);
     const widest = (room - 2 * MARGIN - gap * (poolColumns - 1)) / (poolColumns * columns || 1);
     const whole = (size) => (size > 3 ? Math.floor(size) : size);
@@ -93,10 +93,10 @@ class LayerCard {
 
 /** Give all cards the largest cells with which they fill their box to no more than `height`. */
 function fitCards(cards, box, height) {
-  for (const side of [44, 36, 30, 26, 22, 20, 18, 16, 14, 12, 10, 8, 6, 4]) {
+  for (const side of [44, 36, 30, 26, 22, 20, 18, 17, 16, 15, 14, 12, 10, 8, 6, 4]) {
     for (const card of cards) card.fit(side, box.clientWidth);
     const units = cards.reduce((sum, card) => sum + card.layer.size, 0);
     // Cells stay large enough to point at, unless there are very many.
-    if (box.offsetHeight <= height || (side <= 14 && units * side * side < 400_000)) break;
+    if (box.offsetHeight <= height || (side <= 12 && units * side * side < 400_000)) break;
   }
 }

@@ -1,10 +1,12 @@
 // Trials, gate decisions, signals and the selected unit's time course, on one axis of time.
 
-const HEIGHTS = { trials: 22, gate: 16, signal: 24, unit: 46 };
+const HEIGHTS = { trials: 22, gate: 16, signal: 26, unit: 46 };
+const AXIS = 30; // the timeline's padding on the right, which holds the ends of each row's scale
 
 class Timeline {
-  constructor(root, series) {
+  constructor(root, { series, trackRanges }) {
     this.series = series;
+    this.ranges = new Map(trackRanges);
     this.names = root.querySelector(".names");
     this.scrubber = root.querySelector(".scrubber");
     this.canvas = root.querySelector("canvas");
@@ -30,7 +32,7 @@ class Timeline {
     );
     const height = this.names.offsetHeight;
     this.width = this.scrubber.clientWidth;
-    const pen = penFor(this.canvas, this.width, height);
+    const pen = penFor(this.canvas, this.width + AXIS, height + 4);
     this.drawTrials(pen, height);
     for (const row of this.rows) {
       if (row.kind === "gate") this.drawDecisions(pen, row);
@@ -81,12 +83,10 @@ class Timeline {
     pen.fill();
   }
 
-  drawLines(pen, { values, kind, range = [0, 0] }) {
+  drawLines(pen, { name, values, kind, range = this.ranges.get(name) }) {
     const { count } = this.capture;
-    const finite = values.filter(Number.isFinite);
-    const low = finite.reduce((a, b) => Math.min(a, b), range[0]);
-    const high = finite.reduce((a, b) => Math.max(a, b), range[1]);
-    const y = (value) => HEIGHTS[kind] - 3 - ((value - low) / (high - low || 1)) * (HEIGHTS[kind] - 7);
+    const [low, high] = range;
+    const y = (value) => HEIGHTS[kind] - 5 - ((value - low) / (high - low || 1)) * (HEIGHTS[kind] - 10);
     for (let line = 0; line * count < values.length; line++) {
       const path = new Path2D();
       values.subarray(line * count, (line + 1) * count).forEach((value, time) => {
@@ -100,6 +100,10 @@ class Timeline {
       path.lineTo(0, y(0));
       if (values.length === count) pen.fill(path);
     }
+    pen.save();
+    Object.assign(pen, { fillStyle: colours.muted, textAlign: "left", font: pen.font.replace("11", "9") });
+    for (const end of range) pen.fillText(Number(end.toPrecision(2)), this.width + 4, y(end));
+    pen.restore();
   }
 
   show(time, description) {

@@ -8,7 +8,7 @@ class NetView {
     this.captures = content.captures.map((described) => new Capture(described, words));
     this.scales = new Map(content.scales.map(([name, scale]) => [name, new Scale(scale)]));
     this.weightScale = new Scale(content.weightScale);
-    this.timeline = new Timeline(this.find(".timeline"), content.series);
+    this.timeline = new Timeline(this.find(".timeline"), content);
     this.listen();
     this.open(this.captures.at(-1));
   }
@@ -72,6 +72,9 @@ class NetView {
     const others = this.root.offsetHeight - box.offsetHeight;
     const height = window.frameElement ? 720 : innerHeight;
     fitCards(this.cards, box, height - others - 50);
+    const dock = this.find(".dock");
+    const overflows = box.offsetHeight + dock.offsetHeight > height && !window.frameElement;
+    dock.classList.toggle("sticky", overflows && dock.offsetHeight < 0.42 * height);
     window.frameElement?.style.setProperty("height", `${document.body.offsetHeight + 4}px`);
     this.select(this.selected);
   }

@@ -84,7 +84,7 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
         yield "learning_curves", _captioned(_one_key(figure), caption)
     yield from results.figures.items()
     for name, data in list(results.recordings.items())[-1:]:
-        samples, origin = Samples(data), f" From {name!r} ({results.showcased})."
+        samples, origin = Samples(data), f" From the recording “{name}” ({results.showcased})."
         caption = "Each row is a unit, and time runs to the right."
         yield "raster", _captioned(plot.raster(data).figure, caption + origin)
         if samples.by_variable:

@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim.plot.gates import gates_in
 from neurosim.plot.samples import Samples
 
 STRIDES = (2, 3, 5, 10)
@@ -33,7 +34,7 @@ def times_within(samples: Samples, most: int) -> tuple[NDArray[Any], list[str]]:
     if samples.count <= most:
         return times, []
     needed = samples.phase_ends.copy()
-    for gates in samples.gates().values():
+    for gates in gates_in(samples).values():
         needed |= (gates.go | gates.nogo).any(axis=1)
     for stride in STRIDES:
         times = np.flatnonzero(needed | (samples.cycle % stride == 0))

@@ -1,0 +1,53 @@
+"""Finds each stripe's Go and NoGo decisions in a recording.
+
+Gates are a signal called "gates" or "gate", perhaps after another word, that is above 0 while a
+stripe's gate is open. A pulse with the same first word, and then "gate_now", marks each decision.
+"""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.plot.samples import Samples
+
+
+class Gates(NamedTuple):
+    """Decisions, as masks of the shape (time, stripes)."""
+
+    names: list[str]
+    go: NDArray[np.bool_]
+    nogo: NDArray[np.bool_]
+    pulse: str
+
+
+def gates_in(samples: Samples) -> dict[str, Gates]:
+    signals, found = [signal["name"] for signal in samples.outline["signals"]], {}
+    for name in filter(samples.tracks.__contains__, signals):
+        start = re.sub(r"gates?$", "", name)
+        pulse = f"{start}gate_now"
+        if start != name and (pulse in signals or not start[-1:].isalnum()):
+            values = samples.tracks[name]
+            decisions = _decisions(samples, values, samples.tracks.get(pulse))
+            found[name] = Gates(_stripe_names(samples, name, values.shape[1]), *decisions, pulse)
+    return found
+
+
+def _decisions(samples: Samples, values: Any, pulse: Any) -> tuple[Any, Any]:
+    opened, edges = values > 0, samples.trial_edges
+    if pulse is not None and pulse.any():
+        return (pulse > 0) & opened, (pulse > 0) & ~opened
+    # No pulse was sampled: Go is where a gate opens, and NoGo a trial throughout which it is shut.
+    was_open, nogo = np.roll(opened, 1, axis=0), np.zeros_like(opened)
+    was_open[edges[:-1]] = False
+    nogo[(edges[:-1] + edges[1:] - 1) // 2] = ~np.logical_or.reduceat(opened, edges[:-1])
+    return opened & ~was_open, nogo
+
+
+def _stripe_names(samples: Samples, signal: str, count: int) -> list[str]:
+    """Take the labels of the layer that sends the signal, if it has one for each stripe."""
+    senders = {link["source"] for link in samples.outline["links"] if link["target"] == signal}
+    labels = (each["labels"] for each in samples.outline["layers"] if each["name"] in senders)
+    numbered = [f"stripe {number + 1}" for number in range(count)]
+    return next((each for each in labels if len(each) == count), numbered)
