@@ -75,6 +75,11 @@ def test_summary_gives_all_runs_and_converged_ones_beside_the_published_figure()
     )
 
 
+def test_the_table_has_one_row_for_a_measure_if_every_run_converged():
+    table = toy.run(1, seed=1, settings={"level": 2}).table().set_index("measure")
+    assert table["published"].to_dict() == {"converged": "", "epochs": "20", "score": ""}
+
+
 def test_intervals_agree_with_scipy():
     values = [3.0, 1.0, 4.0, 1.5, 9.0]
     assert interval(values)[1:] == pytest.approx(stats.ttest_1samp(values, 0).confidence_interval())

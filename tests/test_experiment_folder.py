@@ -134,19 +134,41 @@ def test_an_edited_data_file_makes_other_results(options):
         run(**options)
 
 
-def test_an_edit_in_a_notebook_makes_other_results():
-    cell = "RATES = {{'a': {}}}\ndef helper(): return RATES['a'] {} 2\ndef f(seed): return dict(x=helper())"  # noqa: E501
+CELL = """
+import functools
+import neurosim as ns
+from neurosim import leabra
 
-    def define(rate, operator):
+RATES = {"a": 1}
+net = ns.Network()
+net.add(leabra.Hidden("Hidden", 4))
+
+class Rule(ns.Mechanism):
+    @ns.kernel("learn")
+    def learn(self, projection):
+        projection.wt[0] = 5
+
+@functools.cache
+def helper():
+    return RATES["a"] + 2
+
+def f(seed):
+    return {"x": helper() + len(net.schedule) + len(Rule().values())}
+"""
+
+
+@pytest.mark.parametrize("edit", [(": 1", ": 2"), ("+ 2", "* 2"), (", 4", ", 9"), ("= 5", "= 6")])
+def test_an_edit_in_a_notebook_makes_other_results(edit):
+    def define(cell):
         names = {"__name__": "__main__"}
-        exec(cell.format(rate, operator), names)
+        exec(cell, names)
         return names["f"]
 
-    run(function=define(1, "+"))
-    run(function=define(1, "+"))
-    for edited in (define(2, "+"), define(1, "*")):
-        with pytest.raises(ValidationError, match="differ in code"):
-            run(function=edited)
+    used = define(CELL)
+    for function in (used, used, define(CELL)):
+        run(function=function)
+    with pytest.raises(ValidationError, match="differ in code"):
+        run(function=define(CELL.replace(*edit)))
 
 
 def test_a_second_command_waits_for_the_first_and_a_different_one_is_refused(caplog):

@@ -2,6 +2,7 @@
 
 import errno
 import logging
+import os
 import re
 import sys
 from pathlib import Path
@@ -83,7 +84,8 @@ def run(
             results = carry_out(plan, folder, workers=workers, cluster=cluster, report=report)
     except KeyboardInterrupt:
         typer.echo(f"Interrupted. {_CARRY_ON}", err=True)
-        raise typer.Exit(130) from None
+        sys.stdout.flush()
+        os._exit(130)  # Nothing is left to save, and unloading the libraries can take a second.
     except OSError as error:
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise

@@ -14,7 +14,8 @@ from typing import Any, Self
 import filelock
 
 from neurosim.errors import SimulationError, ValidationError
-from neurosim.experiment.inputs import Digests, digest, digests, fingerprint, user_modules
+from neurosim.experiment.fingerprint import fingerprint
+from neurosim.experiment.inputs import Digests, digest, digests, user_modules
 from neurosim.experiment.outcome import Outcome
 from neurosim.experiment.plan import Job, Plan, versions
 from neurosim.io.atomic import atomic_writer

@@ -10,7 +10,7 @@ import site
 import sys
 import sysconfig
 import types
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +26,7 @@ def digest(path: str | Path) -> str | None:
     path = Path(path)
     if path.is_dir():
         files = sorted(file for file in path.glob("[!.]*") if file.is_file())
-        return _hash(repr([(file.name, digest(file)) for file in files]))
+        return hashlib.sha256(ascii([(f.name, digest(f)) for f in files]).encode()).hexdigest()
     try:
         status = path.stat()
         # Files such as /proc/meminfo claim to be empty, and change all the time.
@@ -40,10 +40,6 @@ def digest(path: str | Path) -> str | None:
 def _file_digest(path: Path, modified: int, size: int) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
-
-
-def _hash(text: str) -> str:
-    return hashlib.sha256(text.encode(errors="replace")).hexdigest()
 
 
 def digests(paths: Iterable[str]) -> Digests:
@@ -100,53 +96,3 @@ def _listen() -> None:
             _opened.get([]).append((os.fsdecode(arguments[0]), arguments[2]))
 
     sys.addaudithook(note)
-
-
-def fingerprint(function: Callable[..., Any]) -> str:
-    """Hash a function with the values that it uses, which in a notebook no file holds."""
-    return _hash(repr(_essence(function, set())))
-
-
-def _essence(value: Any, seen: set[int]) -> Any:
-    if isinstance(value, types.CodeType):
-        return value.co_code, value.co_names, [_essence(item, seen) for item in value.co_consts]
-    if isinstance(value, str | int | float | None):
-        return value
-    if isinstance(value, tuple | list):
-        return [_essence(item, seen) for item in value]
-    if isinstance(value, frozenset):
-        return sorted(map(repr, value))
-    if isinstance(value, types.ModuleType) or id(value) in seen:
-        return None
-    if isinstance(value, type | types.FunctionType):
-        is_first = not seen
-        seen.add(id(value))
-        if value.__module__ != "__main__" and not is_first:
-            return value.__qualname__
-        return _essence(_members(value), seen)
-    import joblib
-
-    try:
-        return joblib.hash(value)
-    except Exception:  # What cannot be pickled, such as a lock or an open file, is not data.
-        return type(value).__qualname__
-
-
-def _members(owner: type | types.FunctionType) -> list[Any]:
-    if isinstance(owner, type):
-        fields = getattr(owner, "__dataclass_fields__", {}).values()
-        members = [item for name, item in vars(owner).items() if not name.startswith("_")]
-        members += [field.default for field in fields]
-        return [getattr(member, "__func__", member) for member in members]
-    names = sorted(_names(owner.__code__)) if owner.__module__ == "__main__" else []
-    return [
-        owner.__code__,
-        owner.__defaults__,
-        [cell.cell_contents for cell in owner.__closure__ or ()],
-        [owner.__globals__[name] for name in names if name in owner.__globals__],
-    ]
-
-
-def _names(code: types.CodeType) -> set[str]:
-    inner = (_names(item) for item in code.co_consts if isinstance(item, types.CodeType))
-    return set(code.co_names).union(*inner)

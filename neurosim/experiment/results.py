@@ -49,10 +49,12 @@ class Results:
         self.failures = {
             plan.label(job): run.failure for job, run in self._outcomes.items() if run.failure
         }
-        self._estimates = [
-            ({key: condition.cells[key] for key in self.swept}, estimate)
+        self._conditions = [
+            (
+                {key: condition.cells[key] for key in self.swept},
+                list(summarise([outcomes[job] for job in jobs], plan.published(condition))),
+            )
             for condition, jobs in itertools.groupby(plan.jobs, lambda job: job.condition)
-            for estimate in summarise([outcomes[job] for job in jobs], plan.published(condition))
         ]
 
     @functools.cached_property
@@ -85,7 +87,7 @@ class Results:
         import pandas as pd
 
         keys = [f"{key} (setting)" if key in Estimate._fields else key for key in self.swept]
-        rows = [(*cells.values(), *estimate) for cells, estimate in self._estimates]
+        rows = [(*cells.values(), *row) for cells, found in self._conditions for row in found]
         return pd.DataFrame(rows, columns=[*keys, *Estimate._fields])
 
     def table(self) -> pd.DataFrame:
@@ -95,8 +97,8 @@ class Results:
         heads = [*self.swept, "measure", "ours", "95% interval", "runs", "published"]
         rows = [
             [*map(as_text, cells.values()), *_texts(estimate)]
-            for cells, estimate in self._estimates
-            if _is_main(estimate)
+            for cells, estimates in self._conditions
+            for estimate in _main_rows(estimates)
         ]
         table = pd.DataFrame(rows, columns=heads)
         return table if any(row[-1] for row in rows) else table.iloc[:, :-1]
@@ -112,7 +114,8 @@ class Results:
         content = {name: getattr(self, name) for name in (*facts, "failures")}
         content["summary"] = [
             {"condition": cells, **{key: _finite(value) for key, value in row._asdict().items()}}
-            for cells, row in self._estimates
+            for cells, estimates in self._conditions
+            for row in estimates
         ]
         with atomic_writer(folder / "summary.json") as file:
             file.write(json.dumps(content, indent=2).encode())
@@ -124,10 +127,12 @@ class Results:
 
         text, keys = self.table(), len(self.swept)
         caption = f"Published: {self.source}" if self.source and "published" in text else ""
-        table = Table(title=Text(self.name), caption=Text(caption), box=box.SIMPLE_HEAD)
+        table = Table(
+            title=Text(self.name), caption=Text(caption), box=box.SIMPLE_HEAD, pad_edge=False
+        )
         for position, head in enumerate(text.columns):
             justify: Any = "left" if position <= keys else "right"
-            table.add_column(Text(head), justify=justify, overflow="fold")
+            table.add_column(Text(head), justify=justify, overflow="fold", no_wrap=position > keys)
         for condition, rows in itertools.groupby(text.to_numpy().tolist(), lambda row: row[:keys]):
             if table.row_count and len(text) > len(text.iloc[:, :keys].drop_duplicates()):
                 table.add_row()
@@ -151,13 +156,21 @@ def _keys(job: Job) -> dict[str, Any]:
     return job.condition.cells | {"seed": job.seed}
 
 
-def _is_main(estimate: Estimate) -> bool:
-    """Of the rows over converged runs, show the epochs and those that a paper gives."""
-    return (
-        not estimate.measure.endswith(IF_CONVERGED)
-        or estimate.measure == "epochs" + IF_CONVERGED
-        or not math.isnan(estimate.published)
-    )
+def _main_rows(estimates: list[Estimate]) -> list[Estimate]:
+    """Of the rows over converged runs, show the epochs and those that a paper gives.
+
+    Where every run converged, the two rows of a measure are the same, and become one.
+    """
+    rows = {estimate.measure: estimate for estimate in estimates}
+    for name, converged in list(rows.items()):
+        overall = rows.get(name.removesuffix(IF_CONVERGED), converged)
+        if overall is converged:
+            continue
+        if overall.runs == converged.runs and math.isnan(overall.published):
+            rows[overall.measure] = overall._replace(published=rows.pop(name).published)
+        elif overall.measure != "epochs" and math.isnan(converged.published):
+            del rows[name]
+    return list(rows.values())
 
 
 def _texts(estimate: Estimate) -> list[str]:

@@ -164,6 +164,8 @@ def read_settings(path: Path, declared: Mapping[str, Setting]) -> dict[str, Any]
         settings = _flatten(tomllib.loads(path.read_text(encoding="utf-8-sig")))
     except (OSError, ValueError) as error:
         raise ValidationError(f"Cannot read settings from {path}: {error}") from None
+    if not settings:
+        raise ValidationError(f"{path} sets nothing. Write a line for each setting: runs = 10")
     for key, given in settings.items():
         if key in declared and Path in declared[key].alternatives:
             settings[key] = [
