@@ -1,10 +1,13 @@
 """Small functions for use in kernels. They have no branch or library call, so loops vectorise."""
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from neurosim.describe.mechanism import View
+
+Real: TypeAlias = Any
+"""A float32, which type checkers do not accept as a float."""
 
 LANES = 8
 """Every array has room for this many more elements after its end."""
@@ -19,12 +22,12 @@ def lanes(count: int) -> range:
     return range(count)
 
 
-def peak(so_far: float, value: float) -> float:
+def peak(so_far: Real, value: Real) -> Real:
     """Return the larger one. As a running maximum it vectorises, which `max` does not."""
     return max(so_far, value)
 
 
-def where(condition: bool, if_true: float, if_false: float) -> float:
+def where(condition: Any, if_true: Real, if_false: Real) -> Real:
     """Choose without a branch. Use it where an `if` keeps a loop from vectorising."""
     return if_true if condition else if_false
 
@@ -48,7 +51,7 @@ def span(nth: int, size: int) -> range:
     return range(first, first + size)
 
 
-def total(values: Any, nth: int, size: int) -> float:
+def total(values: Any, nth: int, size: int) -> Real:
     """Return the sum of the nth run of `size` values."""
     first, result = np.int64(np.uint32(nth * size)), 0.0
     for j in lanes(size):
@@ -56,7 +59,7 @@ def total(values: Any, nth: int, size: int) -> float:
     return result
 
 
-def mean(values: Any, nth: int, size: int) -> float:
+def mean(values: Any, nth: int, size: int) -> Real:
     """Return the mean of the nth run of `size` values."""
     return total(values, nth, size) / np.float32(size)
 
@@ -68,20 +71,20 @@ def list_nonzero(values: Any, positions: Any) -> int:
     return len(found)
 
 
-def at_least(x: float, low: float) -> float:
+def at_least(x: Real, low: Real) -> Real:
     return where(x < low, low, x)
 
 
-def at_most(x: float, high: float) -> float:
+def at_most(x: Real, high: Real) -> Real:
     return where(x > high, high, x)
 
 
-def clip(x: float, low: float, high: float) -> float:
+def clip(x: Real, low: Real, high: Real) -> Real:
     """Limit x to a range. A NaN stays a NaN, so that it is noticed."""
     return at_most(at_least(x, low), high)
 
 
-def exp(x: float) -> float:
+def exp(x: Real) -> Real:
     """Return e^x within a few parts in a million, for x limited to -87..88."""
     twos = clip(x * 1.44269504, -126.0, 127.0)
     whole = np.rint(twos)
@@ -92,7 +95,7 @@ def exp(x: float) -> float:
     return fraction * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
 
 
-def log(x: float) -> float:
+def log(x: Real) -> Real:
     """Return the natural logarithm within a few parts in a million, for x of at least 1e-37."""
     bits = np.float32(at_least(x, 1e-37)).view(np.int32)
     twos = np.int32(bits - 0x3F3504F3) >> 23  # leaves a mantissa between 1/sqrt(2) and sqrt(2)
@@ -103,7 +106,7 @@ def log(x: float) -> float:
     return series + np.float32(np.int32(twos)) * 0.69314718
 
 
-def uniform(stream: Any) -> float:
+def uniform(stream: Any) -> Real:
     """Draw from [0, 1), advancing a `random_stream()`. The generator is SplitMix64."""
     stream[0] += np.uint64(0x9E3779B97F4A7C15)
     z = stream[0]
@@ -112,7 +115,7 @@ def uniform(stream: Any) -> float:
     return np.float32(np.int32((z ^ (z >> np.uint64(31))) >> np.uint64(40))) * 2.0**-24
 
 
-def normal(stream: Any) -> float:
+def normal(stream: Any) -> Real:
     """Draw from the standard normal distribution, by the Box-Muller method."""
     radius = np.sqrt(-2 * log(1 - uniform(stream)))
     return radius * np.cos(6.2831853 * uniform(stream))

@@ -14,6 +14,7 @@ import neurosim as ns
 from neurosim import leabra
 from neurosim.leabra.emergent import LAYER_NAMES
 from neurosim.leabra.rate import nxx1
+from neurosim.models.pbwm.benchmark import sir2_network
 
 pytestmark = pytest.mark.reference
 
@@ -135,3 +136,22 @@ def test_go_leabra_is_reproduced(path):
     else:
         assert recorded["format"] == "leabra-trace/1"
         replay(recorded)
+
+
+def test_the_sir2_benchmark_is_the_network_of_the_trace(shared):
+    with gzip.open(shared / "reference" / "d_sir2.json.gz") as file:
+        trace = json.load(file)
+    traced, ours = build(trace), ns.Simulator(sir2_network())
+    assert [x.name for x in ours.network.layers] == [x.name for x in traced.network.layers]
+    for path in trace["paths"]:
+        for sim in (ours, traced):
+            sim[f"{path['name']}.wt"] = path["Wt"]
+    traced.reset_activity()
+    for trial in trace["trials"]:
+        ours.run_trial(trial["inputs"] | {"feedback": trial["reward"] is not None})
+        traced.start_trial(trial["inputs"])
+        traced.run_phase("minus")
+        traced.present({"Rew": traced["Output.correct"] if trial["reward"] else None})
+        traced.finish_trial()
+    for address in [*(f"{x['name']}.act" for x in trace["layers"]), "CtrlInputToMatrixGo.wt"]:
+        close(ours[address], traced[address], 1e-6, address)

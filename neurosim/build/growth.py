@@ -17,7 +17,7 @@ def enlarged(old: State, network: Network) -> State:
     """Return a state in which every growing layer has room for at least one more unit."""
     carried = old.snapshot()
     for layer, live, room in zip(old.growing, old.live, old.room, strict=True):
-        carried[f"{layer.name}:room"] = np.array(max(room, room_to_grow(live)))
+        carried[f"{layer.name}:room"] = np.array(max(room, room_to_grow(int(live))))
     moved = [entry for entry in old.catalogue.entries.values() if touches_growth(entry.part)]
     for entry in moved:
         del carried[entry.address]
@@ -34,7 +34,8 @@ def enlarged(old: State, network: Network) -> State:
             after[places[name]] = before
         else:
             after = after.reshape(new.catalogue.entries[entry.address].shape)
-            after[(*map(slice, entry.shape), ...)] = before.reshape(entry.shape)
+            corner: Any = (*map(slice, entry.shape), ...)
+            after[corner] = before.reshape(entry.shape)
     return new
 
 

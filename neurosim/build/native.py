@@ -66,12 +66,13 @@ def provide_runtime() -> None:
 @contextlib.contextmanager
 def _unoptimised() -> Iterator[None]:
     provide_runtime()  # first, or Numba would keep the low setting for its other users
-    before = numba.config.OPT
-    numba.config.OPT = type(before)(0)
+    config: Any = numba.config
+    before = config.OPT
+    config.OPT = type(before)(0)
     try:
         yield
     finally:
-        numba.config.OPT = before
+        config.OPT = before
 
 
 def _optimise(assembly: str, entry: str, name: str) -> tuple[list[str], bytes]:
@@ -141,7 +142,7 @@ class _DistinctArrays(_Float32Literals):
 _helpers: dict[str, Any] = {}
 
 
-def _jit(function: source.Function, pipeline: type, inline: bool) -> Any:
+def _jit(function: source.Function, pipeline: Any, inline: bool) -> Any:
     """Compile a copy of the function, in which each helper that it calls is compiled too."""
     scope: dict[str, Any] = {"__name__": function.__module__, "__builtins__": __builtins__}
     values = source.read(function).outside
@@ -155,8 +156,8 @@ def _jit(function: source.Function, pipeline: type, inline: bool) -> Any:
     code = function.__code__
     cells = tuple(python_types.CellType(scope[name]) for name in code.co_freevars)
     copy = python_types.FunctionType(code, scope, None, function.__defaults__, cells)
-    wrappers = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(pipeline_class=pipeline, forceinline=inline, **wrappers, **OPTIONS)(copy)
+    options: Any = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return numba.njit(pipeline_class=pipeline, forceinline=inline, **options)(copy)
 
 
 def _helper(function: source.Function) -> Any:
@@ -321,7 +322,7 @@ def _list_eight(typing: Any, values: Any, first: Any, positions: Any, count: Any
 def _list_nonzero(values: Any, positions: Any) -> int:
     count = 0
     for first in range(0, len(values), 8):
-        count = _list_eight(values, first, positions, count)
+        count = _list_eight(values, first, positions, count)  # type: ignore[call-arg]
     return count
 
 

@@ -19,6 +19,8 @@ _KNOWN_TO_NUMBA = ("numpy", "math", "cmath", "operator", "builtins", "numba")
 class Source:
     """What one function uses, itself and through the helpers that it calls."""
 
+    digest: str
+
     def __init__(self, function: Function) -> None:
         self.function = function
         self._codes = list(_codes(function.__code__))

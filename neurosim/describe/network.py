@@ -25,6 +25,7 @@ class Network:
     """
 
     __slots__ = ("_parts", "_schedule", "name")
+    _schedule: tuple[Phase, ...]
 
     def __init__(self, name: str = "network", schedule: Iterable[Phase] = ()) -> None:
         self.name = checked(name, str, "A network's name")
@@ -65,29 +66,20 @@ class Network:
             settings: The parameters of a `Projection`.
         """
         sender, receiver = self._layer(sender), self._layer(receiver)
-        name = f"{sender.name}To{receiver.name}"
-        forward = Projection(
-            sender=sender,
-            receiver=receiver,
-            **{"name": name} | receiver.incoming_defaults() | settings,
-        )
+        defaults = {"name": f"{sender.name}To{receiver.name}", **receiver.incoming_defaults()}
+        forward = Projection(sender=sender, receiver=receiver, **defaults | settings)
         if feedback is None:
             return self.add(forward)
-        checked(feedback, float, "feedback", low=0)
+        pattern = forward.pattern if forward.pattern.regular else Reverse(forward.name)
+        back: dict[str, Any] = {
+            "pattern": pattern,
+            "weights": forward.weights,
+            "rule": forward.rule,
+        }
+        back = {k: v.replace() if isinstance(v, Parameters) else v for k, v in back.items()}
         self.add(forward)
-        regular = forward.pattern.regular
-        inherited = {"weights": forward.weights, "rule": forward.rule}
         try:
-            self.connect(
-                receiver,
-                sender,
-                pattern=forward.pattern.replace() if regular else Reverse(forward.name),
-                relative=feedback,
-                classes=("Back",),
-                **{
-                    k: v.replace() if isinstance(v, Parameters) else v for k, v in inherited.items()
-                },
-            )
+            self.connect(receiver, sender, relative=feedback, classes=("Back",), **back)
         except Exception:
             del self._parts[forward.name]
             raise
@@ -107,7 +99,7 @@ class Network:
         names = [phase.name for phase in phases]
         if len(set(names)) < len(names):
             raise ValidationError(f"The phases of a schedule need different names, not {names}.")
-        self._schedule: tuple[Phase, ...] = tuple(phases)
+        self._schedule = tuple(phases)
         Edits.note()
 
     def phase_number(self, name: str) -> int:

@@ -53,6 +53,8 @@ class Parameters:
 
     positional: ClassVar[tuple[str, ...]] = ()
 
+    __hash__: ClassVar[Any]  # by identity; declared so that classes can be cache keys
+
     def __init_subclass__(cls, kw_only: bool = True) -> None:
         # `kw_only` is read by type checkers; `positional` decides at run time.
         dataclasses.dataclass(cls, kw_only=True, eq=False, init=False, repr=False)

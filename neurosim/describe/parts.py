@@ -4,12 +4,24 @@ from __future__ import annotations
 
 import math
 import numbers
-from typing import Any, ClassVar
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from neurosim.describe.connectivity import Full, Pattern
 from neurosim.describe.mechanism import Mechanism
 from neurosim.describe.parameters import Named, Parameters, checked, param
 from neurosim.errors import UnknownNameError, ValidationError
+
+if TYPE_CHECKING:
+
+    class Shape:
+        """Tells type checkers that a number is taken too, though a tuple is kept."""
+
+        def __get__(self, layer: object, owner: type) -> tuple[int, ...]: ...
+        def __set__(self, layer: object, shape: int | Sequence[int]) -> None: ...
+
+else:
+    Shape = tuple[int, ...]
 
 
 class Part(Named):
@@ -68,6 +80,12 @@ class Signal(Part, kw_only=False):
 
     positional = ("name", "size")
 
+    if TYPE_CHECKING:  # inside a kernel, a parameter that holds a signal is its array
+
+        def __getitem__(self, index: Any) -> Any: ...
+        def __setitem__(self, index: Any, value: Any) -> None: ...
+        def __len__(self) -> int: ...
+
 
 class Phase(Parameters, kw_only=False):
     """A stretch of a trial: `cycles` long, or shorter if the signal `until` becomes non-zero."""
@@ -85,7 +103,7 @@ class Layer(Part, kw_only=False):
     A number n stands for (1, n). Units count in row-major order, so each pool is one run.
     """
 
-    shape: tuple[int, ...] = param(low=0, fixed=True)
+    shape: Shape = param(low=0, fixed=True)
     grows: bool = param(False, fixed=True)
     """Whether each pool, a single row, may gain one unit a trial. It may start with none."""
     labels: tuple[str, ...] = ()

@@ -135,10 +135,12 @@ def as_trials(table: Any) -> Trials:
 
 
 def draw_epoch(task: Task, rng: np.random.Generator) -> Trials:
-    if callable(task):
-        return as_trials(task(rng))
-    trials = as_trials(task)
-    return trials if trials.ordered else trials.take(rng.permutation(trials.count))
+    trials = as_trials(task(rng) if callable(task) else task)
+    if not trials.count:
+        raise ValidationError("The task has no trials to learn from.")
+    return (
+        trials if trials.ordered or callable(task) else trials.take(rng.permutation(trials.count))
+    )
 
 
 def _is_text(rows: Any) -> bool:

@@ -1,5 +1,6 @@
 """Go Leabra's benchmark: five square layers that learn random pairs of patterns."""
 
+import itertools
 import math
 from typing import Annotated
 
@@ -30,7 +31,7 @@ def five_layers(units: int) -> ns.Network:
     for layer in layers:
         net.add(layer).neuron = Neuron(gbar_l=0.2)
     net.connect("Input", "Hidden1")
-    for sender, receiver in zip(layers[1:-1], layers[2:], strict=True):
+    for sender, receiver in itertools.pairwise(layers[1:]):
         net.connect(sender, receiver, feedback=0.2)
     return net
 

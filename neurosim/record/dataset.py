@@ -26,8 +26,7 @@ def to_dataset(header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) ->
     import xarray
 
     stamps = dict(zip(STAMP, np.array(arrays[STAMPS]).T, strict=True))
-    phases = [phase["name"] for phase in header["network"]["phases"]]
-    stamps["phase"] = np.array(phases, str)[stamps["phase"]]
+    stamps["phase"] = np.array(header["phases"], str)[stamps["phase"]]
     stamps["label"] = np.array(header["labels"], str)[stamps["label"]]
     attributes = {"network": json.dumps(header["network"]), "every": header["every"]}
     variables = {}

@@ -31,10 +31,12 @@ def copy_out(row: int, variable: Any, rows: Any) -> None:
         rows[row, i] = variable[i]
 
 
-def stamp(clock: Any, stamps: Any, filled: Any, cycles_ago: int, phases_ago: int) -> None:
+def stamp(
+    clock: Any, stamps: Any, filled: Any, phases: Any, cycles_ago: int, phases_ago: int
+) -> None:
     row = filled[0]
     stamps[row, 0], stamps[row, 1] = clock[EPOCH], clock[TRIAL]
-    stamps[row, 2], stamps[row, 3] = clock[PHASE] - phases_ago, clock[CYCLE] - cycles_ago
+    stamps[row, 2], stamps[row, 3] = phases[clock[PHASE] - phases_ago], clock[CYCLE] - cycles_ago
     stamps[row, LABEL] = clock[ROW]  # until Python puts the trial's label there
     filled[0] += 1
 
@@ -59,6 +61,7 @@ class Recording:
         self._names = {entry.address: state.catalogue.short_address(entry) for entry in matches}
         self._detach: Callable[[Recording], None] | None = detach
         self._labels: dict[str, int] = {}
+        self._phases: dict[str, int] = {}
         self._filled, self._labelled = np.zeros(1, np.int64), 0
         self.attach(state)
         if to is not None and (last or any(growth.touches_growth(e.part) for e in self._entries)):
@@ -117,8 +120,9 @@ class Recording:
             Step(copy_out, self._filled[0, ...], state.arrays[entry.address].reshape(-1), buffer)
             for entry, buffer in zip(entries, self._buffers, strict=True)
         ]
+        phases = np.array([self._phases.setdefault(p.name, len(self._phases)) for p in schedule])
         lag = int(self.every != "cycle"), int(self.every == "trial")  # the clock has moved on
-        self.steps.append(Step(stamp, state.clock, self._stamps, self._filled, *lag))
+        self.steps.append(Step(stamp, state.clock, self._stamps, self._filled, phases, *lag))
 
     def expect(self, trials: int) -> None:
         """Refuse now if the samples of so many more trials would not fit in memory."""
@@ -172,5 +176,6 @@ class Recording:
             "network": outline,
             "every": self.every,
             "labels": list(self._labels),
+            "phases": list(self._phases),
             "layers": {self._names[e.address]: e.layer.name for e in self._entries if e.layer},
         }

@@ -136,8 +136,9 @@ class Machine:
             self._collected = tuple(collect)
             self.relink()
         for name, patterns in trials.patterns.items():
-            if trials.given[name].any():
-                self.program.staging.check(name, patterns.shape[1:])
+            self.program.staging.check(
+                name, patterns.shape[1:] if trials.given[name].any() else None
+            )
         for name in trials.info.keys() & self.program.staging.inputs.keys():
             raise ValidationError(
                 f"The column {name!r} only describes the trials, or holds text, so it would not "

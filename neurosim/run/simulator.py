@@ -34,6 +34,8 @@ class Simulator:
     A later change to the network's parameters takes effect at the next call, or is refused.
     """
 
+    __slots__ = ("__weakref__", "_label", "_machine")
+
     def __init__(self, network: Network, seed: int = 0, *, threads: int = 1) -> None:
         """`threads` share the projections, with the same result. It pays from 500 units a layer."""
         self._start(checked(network, Network, "network"), checked(seed, int, "seed", low=0), {})

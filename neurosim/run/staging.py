@@ -64,7 +64,7 @@ class Staging:
             for entry, rows in zip(results, self.outputs, strict=True)
         ]
 
-    def check(self, name: str, shape: tuple[int, ...]) -> None:
+    def check(self, name: str, shape: tuple[int, ...] | None) -> None:
         """Refuse a pattern unless it has the layer's shape, or is flat with one value per unit."""
         if name not in self.inputs:
             if name in self.state.network:
@@ -72,6 +72,8 @@ class Staging:
                     f"{name} takes no patterns. These do: {', '.join(self.inputs)}."
                 )
             raise UnknownNameError("No layer or signal takes the pattern", name, self.inputs)
+        if shape is None:
+            return
         entry = self.inputs[name]
         wanted = entry.shape
         if entry.layer and entry.layer.grows:

@@ -1,0 +1,190 @@
+import os
+import pickle
+
+import numpy as np
+import pytest
+from networks import FIRST, PAIRS, associator, everything
+
+import neurosim as ns
+from neurosim import leabra
+
+
+@pytest.fixture
+def sim():
+    return ns.Simulator(associator(), seed=1)
+
+
+def test_training_stops_once_the_task_is_learned(sim):
+    log = sim.train(PAIRS, epochs=100, until_clean=2)
+    assert log.attrs["converged"] and len(log) < 100
+    assert log["error"].iloc[0] > 0 and log["error"].iloc[-2:].tolist() == [0, 0]
+    assert sim.test(PAIRS)["choice"].tolist() == list(range(6))
+
+
+def test_a_seed_decides_the_run(sim):
+    same, other = ns.Simulator(associator(), seed=1), ns.Simulator(associator(), seed=2)
+    for each in (sim, same, other):
+        each.train(PAIRS, epochs=3)
+    assert everything(sim) == everything(same) != everything(other)
+
+
+def test_cycles_phases_trials_and_tables_give_the_same_bits(sim):
+    by_trial, by_parts = pickle.loads(pickle.dumps(sim)), ns.Simulator(associator(), seed=1)
+    scores = sim.run(PAIRS, learn=True)
+    for row, (cue, target) in enumerate(zip(PAIRS["Input"], PAIRS["Output"], strict=True)):
+        assert by_trial.run_trial({"Input": cue, "Output": target})["sse"] == scores["sse"][row]
+        by_parts.start_trial({"Input": cue})
+        by_parts.run_cycles(30)
+        by_parts.run_phase("minus")
+        assert by_parts.cycle == 75
+        by_parts.present({"Output": target})
+        assert by_parts.finish_trial()["correct"] == scores["correct"][row]
+    assert everything(sim) == everything(by_trial) == everything(by_parts)
+
+
+@pytest.mark.skipif(os.cpu_count() < 2, reason="needs two cores")
+def test_threads_give_the_same_bits():
+    def pooled():
+        return associator((2, 2, 9, 9), pool_inhibition=leabra.FFFB())
+
+    one, two = (ns.Simulator(pooled(), seed=1, threads=count) for count in (1, 2))
+    one.train(PAIRS, epochs=20)
+    two.train(PAIRS, epochs=20)
+    assert everything(one) == everything(two)
+
+
+def test_testing_changes_no_weight(sim):
+    before = sim["InputToHidden.wt"]
+    sim.test(PAIRS)
+    np.testing.assert_array_equal(sim["InputToHidden.wt"], before)
+
+
+def test_only_scored_trials_with_a_target_count(sim):
+    twin = pickle.loads(pickle.dumps(sim))
+    columns = PAIRS | {"Output": [None, *PAIRS["Output"][1:]]}
+    trials = ns.Trials(columns, scored=[1, 1, 1, 0, 0, 0], ordered=True)
+    sse = twin.run(trials, learn=True)["sse"]
+    assert np.isnan(sse[0])
+    assert sim.train(trials)["sse"][0] == pytest.approx(sse[1:3].mean())
+
+
+def test_after_epoch_can_add_columns_and_stop(sim):
+    def watch(row):
+        row["weight"] = float(sim["InputToHidden.wt"].mean())
+        return row["weight"] > 0 and sim.epoch == 3
+
+    assert sim.train(PAIRS, epochs=10, after_epoch=watch)["weight"].nunique() == 3
+
+
+def test_a_later_change_of_parameter_takes_effect(sim):
+    early = associator(inhibition=leabra.FFFB(gi=2.5), noise=leabra.Noise())
+    expected = ns.Simulator(early, seed=1)
+    sim.network["Hidden"].inhibition.gi = 2.5
+    sim.network["Hidden"].noise = leabra.Noise()
+    sim.train(PAIRS, epochs=2)
+    expected.train(PAIRS, epochs=2)
+    assert everything(sim) == everything(expected)
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda net: net.set("InputToHidden.weights.low", 0.1),
+        lambda net: net.set("InputToHidden.rule.contrast.gain", 2),
+        lambda net: net.connect("Input", "Output"),
+    ],
+)
+def test_a_change_that_cannot_take_effect_is_refused(sim, change):
+    change(sim.network)
+    with pytest.raises(ns.ValidationError, match="new Simulator"):
+        sim.train(PAIRS)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "advice"),
+    [
+        (lambda sim: sim.run_trial({"Inptu": np.ones(9)}), "Did you mean 'Input'"),
+        (lambda sim: sim.run_trial({"Hidden": np.ones(16)}), "takes no patterns"),
+        (lambda sim: sim.run_trial({"Input": np.ones(8)}), r"shape \(3, 3\)"),
+        (lambda sim: sim.run_trial({"Output": np.ones((3, 2))}), "Transpose"),
+        (lambda sim: sim.run_trial({"Input": np.full(9, np.inf)}), "infinite"),
+        (lambda sim: sim.run_trial(np.ones(9)), "by the name of their layer"),
+        (lambda sim: sim.train({"Input": np.ones((2, 8))}), r"shape \(3, 3\)"),
+        (lambda sim: sim.train(PAIRS | {"Inptu": [None] * 6}), "Did you mean 'Input'"),
+        (lambda sim: sim.train(PAIRS | {"Output": list("abcdef")}), "holds text"),
+        (lambda sim: sim.train({"Input": np.ones((0, 9))}), "no trials"),
+        (lambda sim: sim.train(PAIRS, epochs=1.5), "whole number"),
+        (lambda sim: sim["Hidden.akt"], "Did you mean 'act'"),
+        (lambda sim: sim["Hidden"], "Hidden.act"),
+        (lambda sim: sim.__setitem__("Hidden.act", np.ones(3)), r"shape \(4, 4\)"),
+        (lambda sim: sim.__setitem__("InputToHidden.wt", 2), "lie in 0..1"),
+        (lambda sim: sim.__setitem__("Hidden.changed", 99), "its mechanism keeps"),
+        (lambda sim: sim.set_weights("InputToHidden", np.ones((9, 16))), "receivers, senders"),
+        (lambda sim: sim.lesion("Hidden", units=[16]), "units 0 to 15"),
+        (lambda sim: sim.release("Hidden"), "not clamped"),
+        (lambda sim: sim.run_cycles(1), "start_trial"),
+    ],
+)
+def test_a_mistake_is_refused_and_changes_nothing(sim, mistake, advice):
+    before = everything(sim)
+    with pytest.raises(ns.NeurosimError, match=advice):
+        mistake(sim)
+    assert everything(sim) == before
+
+
+def test_writing_to_a_copy_of_a_variable_is_refused(sim):
+    with pytest.raises(ValueError, match="read-only"):
+        sim["Hidden.act"][0] = 1
+
+
+def test_a_trial_under_way_must_end_first(sim):
+    sim.start_trial(FIRST)
+    with pytest.raises(ns.SimulationError, match="finish_trial"):
+        sim.train(PAIRS)
+    with pytest.raises(ns.SimulationError, match="after 100 of these 101"):
+        sim.run_cycles(101)
+
+
+def test_lesioned_units_are_silent_and_do_not_learn(sim):
+    before = sim.weights("InputToHidden")
+    sim.lesion("Hidden", units=range(8))
+    activity = sim.record("Hidden.act", every="cycle")
+    sim.train(PAIRS, epochs=2)
+    peaks = activity["Hidden.act"].max("time").values.ravel()
+    assert (peaks[:8] == 0).all() and peaks[8:].max() > 0.5
+    changed = (sim.weights("InputToHidden") != before).any(axis=1)
+    assert not changed[:8].any() and changed[8:].any()
+    sim.release("Hidden")
+    sim.test(PAIRS)
+    assert activity["Hidden.act"].max("time").values.ravel()[:8].max() > 0
+
+
+def test_a_cut_projection_carries_nothing(sim):
+    sim.run_trial(FIRST)
+    sim.lesion("HiddenToOutput")
+    sim.run_trial({"Input": FIRST["Input"]})
+    assert sim["Output.ge"].max() == 0 < sim["Hidden.ge"].max()
+
+
+def test_frozen_weights_stay_while_others_learn(sim):
+    before = everything(sim)
+    sim.freeze("InputToHidden")
+    sim.train(PAIRS)
+    after = everything(sim)
+    assert after["InputToHidden.wt"] == before["InputToHidden.wt"]
+    assert after["HiddenToOutput.wt"] != before["HiddenToOutput.wt"]
+
+
+def test_readers_see_a_clamped_signal_whatever_its_sender_does():
+    net = ns.Network()
+    dopamine = net.add(ns.Signal("dopamine"))
+    net.add(leabra.Input("SNc", 1)).attach("release", leabra.Dopamine(dopamine=dopamine))
+    net.add(leabra.Layer("Value", 1, neuron=leabra.RewardPrediction(low=0)))
+    net.connect("SNc", "Value", weights=0.0, rule=leabra.DeltaRule(dopamine=dopamine, lrate=1))
+    sim = ns.Simulator(net)
+    sim.lesion("dopamine")
+    sim.run_trial({"SNc": 0.5})
+    assert sim["SNcToValue.wt"] == 0
+    sim.clamp("dopamine", 0.2)
+    sim.run_trial({"SNc": 0.5})
+    assert sim["SNcToValue.wt"] == pytest.approx(0.2 * 0.5)
