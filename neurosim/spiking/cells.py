@@ -7,7 +7,7 @@ conductances. Names such as ge, gi and act keep their Leabra meaning and have no
 import math
 from typing import Any
 
-from brian2 import Equations, mV, ms, nS, pA, pF
+from brian2 import Equations, ms, mV, nS, pA, pF
 
 from neurosim import leabra
 from neurosim.spiking.roles import translated
@@ -87,7 +87,8 @@ def neuron_model(layers: list[Any], inhibitory_synapses: bool) -> tuple[Equation
     if any(translated(layer, "adaptation") for layer in layers):
         terms += map(POTASSIUM.format, CHANNELS)
         gk += [f"g_{name}" for name in CHANNELS]
-    start = ["phase = phase_init", *(f"{name} *= (1 - decay)" for name in fading)]
+    start = ["phase = phase_init", "lastspike -= decay*t_ref", "not_refractory = True"]
+    start += [f"{name} *= (1 - decay)" for name in fading]
     start += [f"{name} += decay*({rest} - {name})" for name, rest in RESTING.items()]
     neuron = NEURON.format(gi=" + ".join(gi), gk=" + ".join(gk))
     return Equations("\n".join([neuron, *terms])), "\n".join(start)

@@ -167,7 +167,7 @@ class SpikingNetwork:
 
     def _borrowed(self, layer: Any) -> list[str]:
         drives, clamp = self._run.roles.drives[layer.name], translated(layer, "clamp")
-        borrowed = [f"{effect} by {source}" for source, effect in drives.items()]
+        borrowed = [f"{effect} by {source}" for effect, source in sorted(drives)]
         if clamp and not clamp.hard:
             borrowed.append("excitation by its pattern")
         if translated(layer, "noise"):

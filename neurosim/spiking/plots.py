@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from neurosim import ValidationError
 from neurosim.describe.parameters import checked
+from neurosim.plot.style import INK, SERIES, axes, plain
 from neurosim.spiking.cells import STEP_MS
 from neurosim.spiking.replay import Replay
 
-SIMULATED, IMPOSED = "#0072B2", "#999999"
+SIMULATED, IMPOSED, PLUS = SERIES[0], "#8c8c8c", SERIES[4]
 PEAK_MV = 0.0
 """The model resets at the start of a spike, so the rest of it is drawn in, up to here."""
 
@@ -36,7 +36,7 @@ def raster(
     layers = [layers] if isinstance(layers, str) else list(layers or replay.sizes)
     sizes = np.array([replay.activity(layer).shape[1] for layer in layers])
     shown = _chosen(trials, range(min(4, replay.trials.count)), replay.trials.count, "trial")
-    ax = ax or plt.subplots(figsize=(10, 6), layout="constrained")[1]
+    ax = axes(ax, 11, 6.5)
     heights = np.maximum(sizes, sizes.sum() / 20)  # so that a small layer has room for its name
     edges = np.cumsum([0, *heights])
     for place, trial in enumerate(shown):
@@ -44,11 +44,11 @@ def raster(
         for layer, bottom, row in zip(layers, edges, heights / sizes, strict=False):
             spikes = of_trial[of_trial["layer"] == layer]
             low = bottom + row * spikes["unit"]
-            colours = np.where(spikes["imposed"], IMPOSED, SIMULATED)
+            colours = np.where(spikes["imposed"], IMPOSED, SIMULATED).tolist()
             time = spikes["time"] + place * replay.trial_ms
             ax.vlines(time, low + 0.1 * row, low + 0.9 * row, colours, linewidth=0.5)
-    ax.hlines(edges[1:-1], 0, len(shown) * replay.trial_ms, "black", linewidth=0.5)
-    ax.set_yticks(edges[:-1] + heights / 2, layers, parse_math=False)
+    ax.hlines(edges[1:-1], 0, len(shown) * replay.trial_ms, INK, linewidth=0.5)
+    ax.set_yticks(edges[:-1] + heights / 2, list(map(plain, layers)))
     ax.tick_params(axis="y", length=0)
     ax.set(ylim=(0, edges[-1]), ylabel="units, by layer")
     keys = {"simulated spike": SIMULATED, "clamped or replayed spike": IMPOSED}
@@ -77,14 +77,15 @@ def membrane(
     shown = _chosen([trial], [], replay.trials.count, "trial")
     potentials, rates = replay.potentials(layer)[trial], replay.rates(layer)[trial]
     units = _chosen(units, sorted({rates.argmax(), rates.argmin()}), len(rates), "unit")
-    ax = ax or plt.subplots(figsize=(10, 3.5), layout="constrained")[1]
+    ax = axes(ax, 10, 3.5)
     spikes = replay.spikes.query("trial == @trial and layer == @layer and not imposed")
     time, handles = np.arange(len(potentials)) * STEP_MS, []
+    ax.set_prop_cycle(color=SERIES)
     for unit in units:
         fired = np.isin(time, spikes["time"][spikes["unit"] == unit])
         trace = np.where(fired, PEAK_MV, potentials[:, unit])
         handles += ax.plot(time, trace, linewidth=0.8, label=f"unit {unit}")
-    ax.set_ylabel(f"{layer} potential (mV)", parse_math=False)
+    ax.set_ylabel(f"{plain(layer)} potential (mV)")
     _mark_trials(ax, replay, shown, handles)
     return ax
 
@@ -100,14 +101,14 @@ def _mark_trials(ax: Axes, replay: Replay, shown: list[int], handles: list[Any])
     length, labels = replay.trial_ms, replay.trials.labels
     starts = np.arange(len(shown)) * length
     for start in starts:
-        ax.axvline(start, color="black", linewidth=0.5)
+        ax.axvline(start, color=INK, linewidth=0.5)
         plus = ax.axvspan(
-            start + replay.phase_ends["minus"], start + length, color="#E69F00", alpha=0.12, lw=0
+            start + replay.phase_ends["minus"], start + length, color=PLUS, alpha=0.12, lw=0
         )
     plus.set_label("plus phase")
-    names = [labels[trial] or f"trial {trial}" for trial in shown]
+    names = [plain(labels[trial]) or f"trial {trial}" for trial in shown]
     above = ax.secondary_xaxis("top")
-    above.set_xticks(starts + length / 2, names, parse_math=False)
+    above.set_xticks(starts + length / 2, names)
     above.tick_params(length=0)
     ax.set(xlim=(0, len(shown) * length), xlabel="time (ms)")
     ax.legend(

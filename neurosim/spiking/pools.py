@@ -23,7 +23,7 @@ POOLING = """
 mean_ge_post = ge_pre/N_incoming : 1 (summed)
 mean_act_post = act_pre/N_incoming : 1 (summed)
 """
-TRIAL_START = "fbi *= (1 - decay)"
+TRIAL_START = "\n".join(f"{name} *= (1 - decay)" for name in ("fbi", "mean_ge", "ranked_ge"))
 LINKS = {"inhibition": "gi_layer", "pool_inhibition": "gi_pool"}
 
 

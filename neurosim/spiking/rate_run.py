@@ -65,7 +65,7 @@ class RateRun:
         names = ["hard_clamped", "ge_bias", "ge_gain"]
         names += ["ge_noise"] * bool(translated(layer, "noise"))
         addresses = [f"{layer.name}.{name}" for name in names]
-        if "inhibition" in self.roles.drives[layer.name].values():
+        if "inhibition" in dict(self.roles.drives[layer.name]):
             addresses += [f"{layer.name}.gi", *self._shared_gi(layer), *self._own_gi(layer)]
         return addresses
 

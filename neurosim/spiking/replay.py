@@ -40,7 +40,7 @@ class Replay:
         self.spikes = (
             pandas.concat(tables)
             .astype({"layer": pandas.CategoricalDtype(list(self.sizes))})
-            .sort_values(["trial", "time"], ignore_index=True)
+            .sort_values(["trial", "time", "layer", "unit"], ignore_index=True)
         )
         steps = round(layout.rounds * self.trial_ms / STEP_MS)
         self._potentials = {

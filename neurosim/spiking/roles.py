@@ -1,7 +1,7 @@
 """Decides, from their mechanisms, which layers spike and what they take from the rate run."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from neurosim import Layer, Projection, Site, UnknownNameError, ValidationError, leabra
@@ -9,14 +9,13 @@ from neurosim.build.binding import bind
 from neurosim.build.catalogue import Entry
 from neurosim.build.state import State
 from neurosim.leabra.clamping import Clamp
-from neurosim.leabra.kwta import KWTA
 from neurosim.run.interventions import Interventions
 from neurosim.spiking.writes import written
 
 TRANSLATED: dict[str, Any] = {
     "neuron": leabra.Neuron,
-    "inhibition": (leabra.FFFB, KWTA),
-    "pool_inhibition": (leabra.FFFB, KWTA),
+    "inhibition": (leabra.FFFB, leabra.KWTA),
+    "pool_inhibition": (leabra.FFFB, leabra.KWTA),
     "self_inhibition": leabra.SelfInhibition,
     "adaptation": leabra.KNa,
     "noise": leabra.Noise,
@@ -43,8 +42,8 @@ class Roles:
     """The layers that have membranes and synapses."""
     projections: list[Any]
     """The projections into them."""
-    drives: dict[str, dict[str, str]] = field(default_factory=dict)
-    """For each of them, what else acts on it: the source, and "excitation" or "inhibition"."""
+    drives: dict[str, set[tuple[str, str]]]
+    """For each of them, what else acts on it: "excitation" or "inhibition", and the source."""
 
     def is_simulated(self, layer: Layer) -> bool:
         return layer.name in self.drives
@@ -89,7 +88,7 @@ def assign(state: State, interventions: Interventions, replayed: Collection[str]
     for projection in projections:
         if _target(Site(network, projection, "transmission")) not in ("ge_in", "gi_in"):
             raise _refusal(projection.receiver, f"{projection.name} drives no conductance of it")
-    roles = Roles(simulated, projections, {layer.name: {} for layer in simulated})
+    roles = Roles(simulated, projections, {layer.name: set() for layer in simulated})
 
     for kernel in filter(interventions.allows, bind(state)):
         part, slot = kernel.site.part, kernel.site.slot
@@ -115,7 +114,7 @@ def _admit(roles: Roles, entry: Entry, source: str) -> None:
         return
     if entry.name not in DRIVES:
         raise _refusal(layer, f"{source} changes {entry.part.name}.{entry.name}")
-    roles.drives[layer.name][source] = DRIVES[entry.name]
+    roles.drives[layer.name].add((DRIVES[entry.name], source))
 
 
 def _is_modelled(entry: Entry) -> bool:
