@@ -2,7 +2,7 @@
 
 The same runs from a shell:
 
-    neurosim run leabra-associator --runs 5 --set Hidden.inhibition.gi=1.4,1.8,2.2,2.6
+    neurosim run leabra-associator --runs 5 --set Hidden.inhibition.gi=1.4,1.8,2.2
 """
 
 import matplotlib.pyplot as plt
@@ -11,7 +11,7 @@ from neurosim.leabra.associator import associator
 
 INHIBITION = "Hidden.inhibition.gi"
 
-results = associator.run(runs=5, settings={INHIBITION: [1.4, 1.8, 2.2, 2.6]})
+results = associator.run(runs=5, settings={INHIBITION: [1.4, 1.8, 2.2]})
 print(results)
 
 epochs = results.summary.query("measure == 'epochs'")

@@ -169,14 +169,17 @@ def test_one_of_several_experiments_is_picked_by_name(cli):
 
 @pytest.mark.parametrize("how", ["kill"] + ["ctrl-c"] * (os.name == "posix"))
 def test_the_same_command_carries_on_after_an_interruption(cli, how):
+    def both_workers_are_stalled():
+        saved = list(Path().glob("o/.neurosim/run-*"))
+        return len(saved) == 3 and len(Path("made.txt").read_text().split()) == 5
+
     Path("stall").touch()
-    Path("made.txt").touch()
     words = [*RUN, "--workers", "2", "--out", "o"]
     # A test runner in the background ignores Ctrl-C, and its children would inherit that.
     start = "import signal, neurosim.cli; signal.signal(2, signal.default_int_handler)"
     command = [sys.executable, "-c", f"{start}; neurosim.cli.main()", *words]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
-        while len(Path("made.txt").read_text().split()) < 5 and process.poll() is None:
+        while process.poll() is None and not both_workers_are_stalled():
             time.sleep(0.02)
         process.kill() if how == "kill" else process.send_signal(signal.SIGINT)
         # The helper shares this pipe, so it closes only when both processes have gone.

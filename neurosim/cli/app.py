@@ -1,5 +1,7 @@
 """The commands, each imported only when it is chosen, and how their errors are shown."""
 
+import atexit
+import gc
 import importlib.metadata
 import logging
 import sys
@@ -93,6 +95,7 @@ class _Messages(logging.Handler):
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command, and exit with its status."""
+    atexit.register(gc.freeze)  # A last collection of the libraries' objects only delays the exit.
     logger, handler = logging.getLogger("neurosim"), _Messages()
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)

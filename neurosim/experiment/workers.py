@@ -107,27 +107,37 @@ class _Crew:
 
     def _feed(self, process: subprocess.Popen[bytes], parcel: bytes) -> bool:
         """Hand out runs once the helper is ready. Return whether one of them killed it."""
-        ready = _ask(process, (sys.path, parcel))
+        _send(process, (sys.path, parcel))
+        ready = _receive(process)
         if ready is not True:
             if not self._closed:
                 logger.warning("A worker could not start, and the others go on: %s", ready)
             return False
-        while job := self.take():
-            answer = _ask(process, job)
+        job = _send(process, self.take())
+        while job:
+            answer = _receive(process)
             if isinstance(answer, Exception):
                 raise answer
-            died = f"Its process died, with status {process.wait()}." if answer is None else ""
-            self.give(job, answer or Outcome(failure=died))
-            if died:
+            if answer is None:
+                self.give(job, Outcome(failure=f"Its process died, with status {process.wait()}."))
                 return True
+            ended, job = job, _send(process, self.take())  # It need not wait for the disk.
+            self.give(ended, answer)
         return False
 
 
-def _ask(process: Any, message: Any) -> Any:
+def _send(process: Any, message: Any) -> Any:
+    """Send a message, if there is one, and return it. A dead helper shows in the answer."""
+    if message:
+        with contextlib.suppress(OSError):
+            pickle.dump(message, process.stdin)
+            process.stdin.flush()
+    return message
+
+
+def _receive(process: Any) -> Any:
     """Return a helper's answer, or None if it has died."""
     try:
-        pickle.dump(message, process.stdin)
-        process.stdin.flush()
         return pickle.load(process.stdout)
-    except (OSError, EOFError, pickle.UnpicklingError):
+    except (EOFError, pickle.UnpicklingError):
         return None
