@@ -4,6 +4,7 @@ from neurosim.models.pbwm.analysis import gate_rates, plot_dopamine, plot_gate_r
 from neurosim.models.pbwm.circuit import Circuit, add_circuit
 from neurosim.models.pbwm.critic import Outcome, add_critic
 from neurosim.models.pbwm.exploration import ExploringGating, Graded, StripeCredit
+from neurosim.models.pbwm.forecast import Forecast, ForecastRule
 from neurosim.models.pbwm.matrix import CholinergicInhibition, Matrix, Receptors, TraceRule
 from neurosim.models.pbwm.network import build_cortex, build_network
 from neurosim.models.pbwm.pfc import Deep, Maintenance, Profile, Superficial
@@ -11,6 +12,7 @@ from neurosim.models.pbwm.thalamus import Gating, GoPathway, NoGoPathway, Thalam
 
 __all__ = [
     "CholinergicInhibition", "Circuit", "Deep", "ExploringGating", "Gating", "GoPathway", "Graded",
+    "Forecast", "ForecastRule",
     "Maintenance", "Matrix", "NoGoPathway", "Outcome", "Profile", "Receptors", "StripeCredit",
     "Superficial", "Thalamus", "TraceRule", "add_circuit", "add_critic", "build_cortex",
     "build_network", "gate_rates", "plot_dopamine", "plot_gate_rates", "showcase",

@@ -9,11 +9,12 @@ import neurosim as ns
 from neurosim import leabra
 from neurosim.describe.parameters import checked
 from neurosim.models.pbwm.exploration import ExploringGating, Graded, StripeCredit
+from neurosim.models.pbwm.forecast import Forecast, ForecastRule
 from neurosim.models.pbwm.matrix import Matrix, Receptors
 from neurosim.models.pbwm.pfc import Deep, Maintenance, Profile, Superficial
 from neurosim.models.pbwm.thalamus import GoPathway, NoGoPathway, Thalamus
 
-DIRECT_SHARE = 0.25
+DIRECT_SHARE = 0.3
 """How much of a circuit's influence comes straight from maintenance, past the output gates."""
 
 
@@ -34,9 +35,10 @@ def add_circuit(
     *,
     stripes: int = 4,
     stripe_shape: tuple[int, int] | None = None,
-    output_gates: bool = True,
+    output_gates: bool = False,
     output_empties: bool = False,
     influence: float = 3.0,
+    forecast: float = 0.0,
     prefix: str = "",
 ) -> Circuit:
     """Add prefrontal stripes, and basal ganglia that learn from dopamine when to gate them.
@@ -52,6 +54,7 @@ def add_circuit(
         output_gates: Whether each maintenance stripe has an output stripe.
         output_empties: Whether an output gate that opens empties its maintenance stripe.
         influence: The stripes' `relative` share of the hidden layer's input. An input's is 1.
+        forecast: The gain of each stripe's own critic, a `Forecast`. 0 leaves it out.
         prefix: Starts each new name, so that a network can have several circuits.
     """
     checked(stripes, int, "stripes", low=1)
@@ -86,9 +89,13 @@ def add_circuit(
     copies = np.split(np.tile(np.eye(units), (stripes, 1)), np.cumsum([c.size for c in stored]), 1)
     for layer, copy in zip(stored, copies, strict=False):
         if stripe_shape:
-            net.connect(layer, intake, rule=cortical()["rule"])
+            net.connect(
+                layer, intake, rule=leabra.XCAL(lrate=0.06, normalize=False, momentum=False)
+            )
         else:
             net.connect(layer, intake, pattern=ns.Mask(copy), weights=0.8, rule=None)
+    if forecast:
+        _add_forecast(net, maintained, forecast, prefix)
     direct = influence * (DIRECT_SHARE if output_gates else 1)
     net.connect(maintained, hidden, relative=direct, **cortical())
     if not output_gates:
@@ -108,7 +115,13 @@ def add_circuit(
 
 def cortical() -> dict[str, Any]:
     """Return the settings of a projection that learns, in the cortex of a PBWM network."""
-    rule = leabra.XCAL(lrate=0.1, hebbian=0, normalize=False, momentum=False)
+    rule = leabra.XCAL(
+        lrate=0.2,
+        hebbian=0,
+        normalize=False,
+        momentum=False,
+        balance=leabra.Balance(low=0.5, high=0.5),
+    )
     return {"rule": rule, "weights": ns.Uniform(0.35, 0.65)}
 
 
@@ -164,3 +177,18 @@ def _add_basal_ganglia(
     net.connect(nogo, gpe, pattern=ns.OneToOne(), weights=1.0)
     net.connect(gpe, thalamus, pattern=ns.OneToOne(), weights=1.0, transmission=NoGoPathway())
     return gating
+
+
+def _add_forecast(net: ns.Network, maintained: Deep, gain: float, prefix: str) -> None:
+    outcome = net["Critic"].outcome
+    bonus = net.add(ns.Signal(f"{prefix}_bonus".lstrip("_"), net[f"{prefix}Thalamus"].size))
+    shape = (1, maintained.pools, 1, outcome.answer.size)
+    layer = net.add(leabra.Layer(f"{prefix}Forecast", shape, neuron=Graded()))
+    layer.attach(
+        "forecast",
+        Forecast(answer=outcome.answer, feedback=outcome.feedback, bonus=bonus, gain=gain),
+    )
+    net.connect(maintained, layer, pattern=ns.PoolToPool(), weights=0.0, rule=ForecastRule())
+    for matrix in ("MatrixGo", "MatrixNoGo"):
+        for projection in net.incoming(net[prefix + matrix]):
+            projection.rule.bonus = bonus

@@ -114,7 +114,7 @@ def one_two_ax(
     task = OneTwoAX()
 
     def modern() -> ns.Network:
-        return build_network({"Input": SYMBOLS}, "LR", output_gates=False)
+        return build_network({"Input": SYMBOLS}, "LR")
 
     return _train(_simulator(modern, task, seed, algorithm, lesion), task, max_epochs, 2, "symbol")
 

@@ -1,8 +1,13 @@
 """Gates that explore, and the learning rule that credits them for what a stripe holds."""
 
+from typing import Any
+
+import numpy as np
+
 import neurosim as ns
 from neurosim import Mechanism, Signal, Site, Variable, View, derived, kernel, leabra, param
 from neurosim.kernels import at_least, clip, fan_out, lanes, synapse, uniform
+from neurosim.models.pbwm.matrix import response
 from neurosim.models.pbwm.thalamus import Gating
 
 
@@ -26,11 +31,13 @@ class ExploringGating(Gating):
     maintenance_stripes: int = param(low=1, fixed=True)
     """The stripes after these are output stripes."""
     exploration: float = param(1.0, low=0)
+    sure: float = param(0.9, low=0.5, high=1)
+    """A choice that is likelier than this is always made, so a skilled network makes no slips."""
     threshold: float = param(0.5, above=0)
     phases: tuple[str, ...] = ("q1",)
     maintenance_rest: float = 0.4
     """The activity of a maintenance stripe's unit when Go and NoGo are in balance."""
-    output_rest: float = 0.9
+    output_rest: float = 0.85
 
     surprise = Variable("unit")
     stream = ns.random_stream()
@@ -48,6 +55,8 @@ class ExploringGating(Gating):
         spread = self.exploration * self.acetylcholine[0] if clock.learning else 0
         for stripe in range(layer.size if self.gate_now[0] else 0):
             chance = clip(0.5 + (layer.act[stripe] - self.threshold) / at_least(spread, 1e-6), 0, 1)
+            if abs(chance - 0.5) > self.sure - 0.5:
+                chance = 1.0 if chance > 0.5 else 0.0
             self.gates[stripe] = 1 if _draw(self, clock) < chance else 0
             self.surprise[stripe] = self.gates[stripe] - chance
 
@@ -66,8 +75,10 @@ class StripeCredit(Mechanism):
     """
 
     thalamus: ns.Layer
+    bonus: Signal | None = None
+    """Further dopamine for each stripe, as a `Forecast` sends it."""
     lrate: float = param(0.06, low=0)
-    relaxation: float = param(0.01, low=0, high=1)
+    relaxation: float = param(0.007, low=0, high=1)
     """Each dip in dopamine draws Go and NoGo back towards balance, so a bad habit is reopened."""
     kept: float = param(0.0, low=0, high=1)
     """The share of the trace that outlasts a Go."""
@@ -77,6 +88,10 @@ class StripeCredit(Mechanism):
     @property
     def gating(self) -> ExploringGating:
         return self.thalamus.gating
+
+    @derived
+    def bonuses(self, site: Site) -> Any:
+        return self.bonus or np.zeros(site.part.receiver.pools, np.float32)
 
     @derived
     def receptors(self, site: Site) -> Mechanism:
@@ -93,7 +108,8 @@ class StripeCredit(Mechanism):
                 new = thalamus.surprise[stripe] * sender.act[s]
                 # What a maintenance stripe takes in now cannot have shaped this trial's answer.
                 earned = self.trace[k] if stripe < self.gating.maintenance_stripes else new
-                change = self.lrate * dopamine * earned + relaxed * (0.5 - projection.wt[k])
+                own = dopamine + response(self.receptors, self.bonuses[stripe])
+                change = self.lrate * own * earned + relaxed * (0.5 - projection.wt[k])
                 projection.wt[k] = clip(projection.wt[k] + change, 0, 1)
                 self.trace[k] = new + self.trace[k] * (
                     self.kept if self.gating.gates[stripe] else 1

@@ -47,8 +47,13 @@ class Receptors(Mechanism):
 
     @kernel("activate")
     def respond(self) -> None:
-        gain = self.burst_gain if self.dopamine[0] > 0 else self.dip_gain
-        self.da_lrn[0] = self.sign * gain * self.dopamine[0]
+        self.da_lrn[0] = response(self, self.dopamine[0])
+
+
+def response(receptors: Receptors, dopamine: float) -> float:
+    return (
+        receptors.sign * (receptors.burst_gain if dopamine > 0 else receptors.dip_gain) * dopamine
+    )
 
 
 class CholinergicInhibition(Mechanism):

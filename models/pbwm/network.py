@@ -43,9 +43,9 @@ def build_cortex(
     """Return such a network without working memory, ready for `add_circuit`."""
     net = ns.Network("PBWM")
     senses = [net.add(_localist(leabra.Input, name, units)) for name, units in inputs.items()]
-    middle = net.add(leabra.Hidden("Hidden", hidden, inhibition=leabra.FFFB(gi=1.8, fb=0.5)))
+    middle = net.add(leabra.Hidden("Hidden", hidden, inhibition=leabra.FFFB(gi=1.3)))
     answer = net.add(_localist(leabra.Target, "Output", outputs))
-    answer.inhibition = leabra.FFFB(gi=2.0, fb=0.5)
+    answer.inhibition = leabra.KWTA()
     for layer in senses:
         net.connect(layer, middle, **cortical())
     net.connect(middle, answer, feedback=0.2, **cortical())

@@ -8,7 +8,7 @@ from neurosim.models.pbwm.network import build_cortex
 from neurosim.tasks.scenes import SceneTask
 
 Layout = Literal["fused", "what-where", "anterior"]
-INFLUENCE = 7.0
+INFLUENCE = 6.0
 
 
 def scene_network(
@@ -39,13 +39,15 @@ def scene_network(
             "Hidden",
             stripes=stripes,
             stripe_shape=(5, 6),
+            output_gates=True,
             output_empties=output_empties,
             influence=INFLUENCE / len(circuits),
+            forecast=2.0,
             prefix=prefix,
         )
         if prefix == "Anterior":
             cues = [*both, circuit.maintained]
     for layer in net.layers:
         if layer.name.endswith("Thalamus"):
-            layer.gating.maintenance_rest = 0.8
+            layer.gating.maintenance_rest = 0.75
     return net

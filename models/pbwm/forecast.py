@@ -1,0 +1,55 @@
+"""A critic for each stripe, which values the stripe's contents by how well they foretell answers."""
+
+from neurosim import Mechanism, Signal, Variable, View, kernel, leabra, param
+from neurosim.kernels import fan_out, synapse
+
+
+class Forecast(Mechanism):
+    """Sends a stripe extra dopamine when its contents made the right answer likelier than usual.
+
+    It sits on a layer with a pool for each stripe, and in each pool a unit for each answer.
+        bonus = gain * (the right unit's activity - how often that answer is right)
+    """
+
+    answer: leabra.Target
+    feedback: Signal
+    bonus: Signal
+    gain: float = param(1.0, low=0)
+    tau: float = param(50.0, low=1)
+    """Over how many labelled trials the answers are counted."""
+
+    usual = Variable("unit", learned=True)
+    miss = Variable("unit")
+    """The label less the forecast, on a trial with feedback."""
+
+    writes = ("bonus",)
+
+    @kernel("trial_start")
+    def start(self) -> None:
+        for stripe in range(len(self.bonus)):
+            self.bonus[stripe] = 0
+
+    @kernel("phase_start", during="plus")
+    def release(self, layer: View, answer: View, clock: View) -> None:
+        judged = 1 if self.feedback[0] and answer.given[0] else 0
+        for i in range(layer.size):
+            label = answer.pattern[i % answer.size]
+            self.bonus[i // answer.size] += (
+                judged * self.gain * label * (layer.act[i] - self.usual[i])
+            )
+            self.miss[i] = judged * (label - layer.act[i])
+            if judged and clock.learning:
+                self.usual[i] += (label - self.usual[i]) / self.tau
+
+
+class ForecastRule(Mechanism):
+    """Trains a forecast by the delta rule: wt += lrate * miss * sender's activity."""
+
+    lrate: float = param(0.1, low=0)
+
+    @kernel("learn")
+    def learn(self, projection: View, sender: View, receiver: View) -> None:
+        for s in range(sender.size):
+            for j in range(fan_out(projection, s)):
+                k, r = synapse(projection, s, j)
+                projection.wt[k] += self.lrate * receiver.miss[r] * sender.act[s]
