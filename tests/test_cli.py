@@ -160,6 +160,14 @@ def test_a_script_without_an_experiment_runs_once_as_with_python(cli):
     assert cli("run", "plain.py", "--set", "a=1")[:2] == (1, "")
 
 
+@pytest.mark.parametrize("rest", ["", SCRIPT])
+def test_a_mistake_in_a_script_names_its_line(cli, rest):
+    Path("toy.py").write_text(f"import neurosim as ns\nns.Network()['Hidden']\n{rest}")
+    status, _, err = cli(*RUN)
+    assert (status, err.count("\n")) == (1, 1)
+    assert err.endswith("toy.py, line 2)\n")
+
+
 def test_one_of_several_experiments_is_picked_by_name(cli):
     Path("toy.py").write_text(SCRIPT + "@define_experiment\ndef other(seed): return {'y': 1}")
     assert "toy.py:toy or toy.py:other" in cli(*RUN)[2]

@@ -1,13 +1,16 @@
 """Finding the experiment in a user's script, or running a script that has none."""
 
 import ast
+import contextlib
 import importlib.util
 import runpy
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
-from neurosim.errors import UnknownNameError, ValidationError
+from neurosim.errors import NeurosimError, UnknownNameError, ValidationError
 from neurosim.experiment.definition import Experiment
+from neurosim.experiment.outcome import describe
 
 _MODULE_NAME = "__neurosim_script__"
 
@@ -25,7 +28,8 @@ def find_experiment(script: Path, name: str) -> Experiment | None:
     )
     sys.modules[_MODULE_NAME] = module
     # Not through the loader, whose cached bytecode misses an edit made within the same second.
-    exec(compile(script.read_bytes(), script.resolve(), "exec"), vars(module))
+    with _naming_the_line():
+        exec(compile(script.read_bytes(), script.resolve(), "exec"), vars(module))
     found = {key: item for key, item in vars(module).items() if isinstance(item, Experiment)}
     if name:
         found |= {item.name: item for item in found.values()}
@@ -48,4 +52,14 @@ def _mentions_a_definition(script: Path) -> bool:
 
 
 def run_plainly(script: Path) -> None:
-    runpy.run_path(str(script), run_name="__main__")
+    with _naming_the_line():
+        runpy.run_path(str(script), run_name="__main__")
+
+
+@contextlib.contextmanager
+def _naming_the_line() -> Iterator[None]:
+    """Our errors are shown without a traceback, so they must say where in the script they arose."""
+    try:
+        yield
+    except NeurosimError as error:
+        raise NeurosimError(describe(error)) from error

@@ -46,6 +46,10 @@ def digests(paths: Iterable[str]) -> Digests:
     return {path: found for path in paths if (found := digest(path))}
 
 
+def is_library_file(path: str) -> bool:
+    return path.startswith((*_library_folders(), "<frozen"))
+
+
 @functools.cache
 def _library_folders() -> tuple[str, ...]:
     folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "scripts")]
@@ -63,7 +67,7 @@ def user_modules() -> dict[str, types.ModuleType]:
     return {
         file: module
         for file, module in files.items()
-        if file.endswith(".py") and not file.startswith(_library_folders())
+        if file.endswith(".py") and not is_library_file(file)
     }
 
 
@@ -83,9 +87,7 @@ def files_read() -> Iterator[Digests]:
     found |= digests(
         path
         for path in read
-        if not path.startswith(_library_folders())
-        and not _CODE.search(path)
-        and Path(path).is_file()
+        if not is_library_file(path) and not _CODE.search(path) and Path(path).is_file()
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from neurosim.errors import NeurosimError, ValidationError
 from neurosim.experiment.definition import Experiment
-from neurosim.experiment.inputs import Digests, files_read
+from neurosim.experiment.inputs import Digests, files_read, is_library_file
 from neurosim.experiment.overrides import Overrides
 from neurosim.experiment.plan import Job
 
@@ -43,14 +43,14 @@ def perform(experiment: Experiment, job: Job) -> Outcome:
 
 
 def describe(error: BaseException) -> str:
-    """Return an exception as one line. One that is not ours also says where it was raised."""
-    if isinstance(error, NeurosimError):
-        return str(error)
-    places = [
-        f" ({f.filename}, line {f.lineno})" for f in traceback.extract_tb(error.__traceback__)
-    ]
-    ours = [place for place in places if "site-packages" not in place] or [""]
-    return f"{type(error).__name__}: {error}{ours[-1]}"
+    """Return an exception as one line, with the last place in the user's code that it passed."""
+    is_ours = isinstance(error, NeurosimError)
+    place = ""
+    for frame, line in traceback.walk_tb(error.__traceback__):
+        file, package = frame.f_code.co_filename, frame.f_globals.get("__name__", "").split(".")[0]
+        if package != "neurosim" and not is_library_file(file):
+            place = f" ({file}, line {line})"
+    return f"{error}{place}" if is_ours else f"{type(error).__name__}: {error}{place}"
 
 
 def _require_own_names(job: Job, outcome: Outcome) -> None:
