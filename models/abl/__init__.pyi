@@ -3,6 +3,7 @@ from .classifier import ABLClassifier as ABLClassifier
 from .learning import FeatureLearning as FeatureLearning
 from .learning import OutputLearning as OutputLearning
 from .maps import FeatureMaps as FeatureMaps
+from .network import Bias as Bias
 from .network import Learning as Learning
 from .network import abl_network as abl_network
 from .nodes import BasisNodes as BasisNodes

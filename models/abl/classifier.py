@@ -86,7 +86,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Start afresh, organise the maps, and learn for `epochs` passes."""
-        vars(self).pop("committee_", None)
+        self.__dict__.pop("committee_", None)
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:

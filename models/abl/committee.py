@@ -106,7 +106,9 @@ class Committee:
 
 def _simulator(maps: Maps, class_names: Sequence[str], recipe: Recipe, seed: int) -> Simulator:
     planes, lines = (
-        FeatureMaps(widths=widths, circular=np.flatnonzero(wraps), cutoff=recipe.cutoff)
+        FeatureMaps(
+            widths=tuple(widths), circular=tuple(np.flatnonzero(wraps)), cutoff=recipe.cutoff
+        )
         if len(widths)
         else None
         for widths, wraps in zip(

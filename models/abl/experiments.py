@@ -37,8 +37,8 @@ _CHANGES: dict[str, dict[str, Any]] = {
 
 def classifier(variant: Variant, seed: int, dense: bool = False) -> "abl.ABLClassifier":
     """Return a variant of the paper's network for sparse data, or of that for dense data."""
-    settings = {"preset": "paper-dense" if dense else "paper"} | _CHANGES[variant]
-    return abl.ABLClassifier(random_state=seed, **settings)
+    settings: dict[str, Any] = {"preset": "paper-dense" if dense else "paper"}
+    return abl.ABLClassifier(random_state=seed, **settings | _CHANGES[variant])
 
 
 def _published(accuracy: float | None) -> dict[str, float]:
@@ -118,4 +118,10 @@ def _measure(model: "abl.ABLClassifier", split: Split) -> Result:
         "categories": model.n_categories_,
         "epochs": len(model.log_),
     }
-    return Result(measures, log=model.log_)
+
+    def show() -> dict[str, Any]:
+        from neurosim.models.abl.showcase import showcase
+
+        return showcase(model, split.test_features, truth)
+
+    return Result(measures, log=model.log_, showcase=show)

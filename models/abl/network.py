@@ -55,10 +55,9 @@ def abl_network(
     if maps is None and planes is None:
         raise ns.ValidationError("An ABL network needs maps, planes or both.")
     names = () if isinstance(classes, int) else tuple(classes)
+    count = classes if isinstance(classes, int) else len(names)
     vigilance, resonance, settled = map(ns.Signal, ["vigilance", "resonance", "settled"])
-    output = ns.Layer(
-        "Output", len(names) or classes, grows=True, labels=names, neuron=OutputNodes()
-    )
+    output = ns.Layer("Output", count, grows=True, labels=names, neuron=OutputNodes())
     category = ns.Layer("Category", 0, grows=True)
     category.neuron = CategoryNodes(resonance=resonance, outputs=output, beta=learning.beta)
     if learning.most_per_class:

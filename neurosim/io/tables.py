@@ -35,7 +35,7 @@ _NUMBER = {
         rf"[-+−]?(?:(?:[1-9]\d{{0,2}}(?:[{thousands}'\s]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
         r"(?:[eE][-+]?\d+)?"
     )
-    for mark, thousands in [".,", ",."]
+    for mark, thousands in [(".", ","), (",", ".")]
 }
 _ORNAMENT = {".": re.compile(r"[,'\s]"), ",": re.compile(r"[.'\s]")}
 

@@ -1,0 +1,176 @@
+"""`neurosim classify`: train, test and apply ABL on a person's own table."""
+
+from __future__ import annotations
+
+import functools
+import json
+import logging
+import zipfile
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+
+from neurosim.errors import ValidationError
+
+if TYPE_CHECKING:
+    import pandas
+
+MODEL, PREDICTIONS = "model.nsim", "predictions.csv"
+SCORES = CONFUSION, CONFUSION_FIGURE, TESTED = "confusion.csv", "confusion.png", "tested.csv"
+WIDEST_CONFUSION = 12
+
+
+def classify(
+    train: Annotated[
+        Path, typer.Argument(help=f"A table with a header (CSV or TSV), or a saved {MODEL}.")
+    ],
+    target: Annotated[str | None, typer.Option(help="The column that holds the class.")] = None,
+    test: Annotated[
+        Path | None, typer.Option(help="A table to score on. Without one, cross-validate.")
+    ] = None,
+    predict: Annotated[Path | None, typer.Option(help="A table of new rows to classify.")] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(help="A folder for the model, the confusion matrix and the predictions."),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Replace earlier results in that folder.")
+    ] = False,
+    ignore: Annotated[
+        list[str] | None, typer.Option(help="A column not to learn from. Repeat for more.")
+    ] = None,
+    preset: Annotated[
+        Literal["auto", "paper", "paper-dense"], typer.Option(help="The classifier's settings.")
+    ] = "auto",
+    folds: Annotated[int, typer.Option(min=2, help="The parts of the cross-validation.")] = 5,
+    seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Decides all chance.")] = 0,
+    decimal: Annotated[
+        Literal[".", ","] | None, typer.Option(help="The decimal mark, if it is in doubt.")
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="The tables' text encoding.")] = "utf-8-sig",
+    as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
+) -> None:
+    """Train and test the ABL classifier on a table, or apply a saved one."""
+    from neurosim.io.tables import read_table
+    from neurosim.models.abl.table_job import Saved, Training
+
+    read = functools.partial(read_table, encoding=encoding, decimal=decimal)
+    job: Saved | Training
+    if train.suffix.lower() in (".nsim", ".zip") and zipfile.is_zipfile(train):
+        if not (test or predict) or ignore or preset != "auto":
+            raise ValidationError(
+                f"{train} is already trained: it takes --test or --predict, "
+                "and no --ignore or --preset."
+            )
+        job = Saved(train, target)
+    elif target is None:
+        raise ValidationError("Name the column that holds the class: --target COLUMN.")
+    else:
+        job = Training(read(train, [target]), target, ignore or [], preset, seed)
+    trains = isinstance(job, Training)
+    if out:
+        written = [MODEL] * trains + [PREDICTIONS] * bool(predict)
+        written += SCORES if trains or test else ()
+        _check_free([out / name for name in written], [train, test, predict], overwrite)
+
+    # Every table is read before the first, slow step, so that a fault in one shows at once.
+    tested = test and job.rows(read(test, job.columns), labelled=True)
+    fresh = predict and job.rows(read(predict, job.columns), labelled=False)
+    scored, method = None, f"tested on {test}"
+    if tested:
+        scored = job.classified(tested)
+    elif isinstance(job, Training):
+        scored, method = job.cross_validated(folds)
+    predictions = job.classified(fresh) if fresh else None
+
+    summary = {} if scored is None else _scores(scored, method)
+    summary |= {"features": job.columns, "notes": job.notes}
+    if predictions is not None:
+        summary["predictions"] = predictions["prediction"].tolist()
+    if out:
+        if trains:
+            job.model.save(out / MODEL)
+        _write(out, summary, scored, predictions)
+    for note in job.notes:
+        logging.getLogger("neurosim").warning("Note: %s", note)
+    if as_json:
+        typer.echo(json.dumps(summary))
+        return
+    _print(summary, None if out else predictions)
+    if out:
+        typer.echo(f"Wrote {', '.join(written)} in {out}")
+
+
+def _check_free(outputs: list[Path], inputs: list[Path | None], overwrite: bool) -> None:
+    if outputs[0].parent.is_file():
+        raise ValidationError(f"--out takes a folder, but {outputs[0].parent} is a file.")
+    for path in filter(Path.exists, outputs):
+        if any(each and each.exists() and path.samefile(each) for each in inputs):
+            raise ValidationError(f"The results would replace {path}. Choose another --out.")
+        if not overwrite:
+            raise ValidationError(f"{path} exists. Choose another --out, or add --overwrite.")
+
+
+def _scores(scored: pandas.DataFrame, method: str) -> dict[str, Any]:
+    import numpy as np
+    from sklearn.metrics import confusion_matrix
+
+    classes = sorted({*scored["class"], *scored["prediction"]})
+    counts = np.array([[len(scored)]])
+    if len(classes) > 1:
+        counts = confusion_matrix(scored["class"], scored["prediction"], labels=classes)
+    return {
+        "accuracy": counts.trace() / len(scored),
+        "majority_accuracy": counts.sum(axis=1).max() / len(scored),
+        "method": method,
+        "rows": len(scored),
+        "classes": classes,
+        "confusion": counts.tolist(),
+    }
+
+
+def _confusion(summary: dict[str, Any]) -> pandas.DataFrame:
+    import pandas
+
+    table = pandas.DataFrame(summary["confusion"], columns=summary["classes"])
+    table.insert(0, "true \\ predicted", summary["classes"], allow_duplicates=True)
+    return table
+
+
+def _write(
+    out: Path,
+    summary: dict[str, Any],
+    scored: pandas.DataFrame | None,
+    predictions: pandas.DataFrame | None,
+) -> None:
+    from neurosim.io.tables import write_table
+
+    if predictions is not None:
+        write_table(predictions, out / PREDICTIONS)
+    if scored is not None:
+        import matplotlib
+
+        from neurosim.io.atomic import atomic_writer
+        from neurosim.plot import confusion
+
+        write_table(scored, out / TESTED)
+        write_table(_confusion(summary), out / CONFUSION)
+        matplotlib.use("Agg")
+        figure: Any = confusion(scored["class"], scored["prediction"]).figure
+        with atomic_writer(out / CONFUSION_FIGURE) as file:
+            figure.savefig(file, format="png", dpi=150, bbox_inches="tight")
+
+
+def _print(summary: dict[str, Any], predictions: pandas.DataFrame | None) -> None:
+    if "accuracy" in summary:
+        typer.echo(
+            f"Accuracy {summary['accuracy']:.1%} ({summary['rows']} rows, {summary['method']}). "
+            f"Always naming the largest class would give {summary['majority_accuracy']:.1%}.\n"
+        )
+        if len(summary["classes"]) <= WIDEST_CONFUSION:
+            typer.echo(_confusion(summary).to_string(index=False) + "\n")
+        else:
+            typer.echo("The confusion matrix is too wide to print. --out or --json gives it.")
+    if predictions is not None:
+        typer.echo(predictions.iloc[:, :3].to_string(index=False))

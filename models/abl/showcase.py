@@ -1,0 +1,49 @@
+"""What the report of an ABL experiment shows of one trained classifier."""
+
+import copy
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+import neurosim as ns
+from neurosim.models.abl import plot
+from neurosim.models.abl.classifier import ABLClassifier
+from neurosim.models.abl.encoding import Floats
+from neurosim.plot.synapses import with_weights
+
+
+def showcase(model: ABLClassifier, features: Floats, truth: NDArray[Any]) -> dict[str, Any]:
+    """Return figures, and a recording in which a copy of the first network goes on learning."""
+    sim = model.simulators_[0]
+    rows = np.random.default_rng(0).permutation(len(truth))[:200]
+    trials = model.trials(features[rows], truth[rows])
+    lengths = _search_lengths(sim, trials)
+    # A few samples that vigilance puts right, between some that need no search.
+    searches = np.flatnonzero((lengths > 3) & (lengths < 25))[:3]
+    chosen = np.sort([*searches, *np.flatnonzero(lengths == 1)[: 8 - len(searches)]]).astype(int)
+    hard = features[rows[searches[0] if len(searches) else lengths.argmax()]]
+
+    twin = copy.deepcopy(sim)
+    lessons = ns.Trials(trials.patterns, info={"class": truth[rows]}).take(chosen)
+    with twin.record("*.act", "vigilance", "resonance", every="cycle") as recording:
+        twin.run(lessons, learn=True)
+    figures = {
+        "confusion": ns.plot.confusion(truth, model.predict(features)),
+        "feature_maps": plot.feature_maps(model, hard),
+        "vigilance": plot.vigilance(model, hard),
+    }
+    if sim.shape("Category")[-1] > 1:
+        figures["specialist_and_generalist"] = plot.receptive_fields(model)
+    shown = {name: ax.figure for name, ax in figures.items()}
+    return shown | {"learning": with_weights(recording.data, twin)}
+
+
+def _search_lengths(sim: ns.Simulator, trials: ns.Trials) -> NDArray[Any]:
+    twin, lengths = copy.deepcopy(sim), []
+    for row in range(trials.count):
+        twin.start_trial({name: patterns[row] for name, patterns in trials.patterns.items()})
+        twin.run_phase("search")
+        lengths.append(twin.cycle)
+        twin.reset_activity()
+    return np.array(lengths)

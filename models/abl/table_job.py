@@ -1,0 +1,106 @@
+"""The work behind `classify`: a model, trained now or saved earlier, applied to rows of tables."""
+
+import functools
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from neurosim.io.tables import Table
+from neurosim.models import abl
+from neurosim.models.abl import spreadsheet
+from neurosim.models.abl.encoding import Floats
+from neurosim.models.abl.table_model import TableModel
+
+
+class Rows(NamedTuple):
+    about: pd.DataFrame
+    """Each row's line, and the cells of the columns that the model does not read."""
+    samples: Floats
+    labels: NDArray[np.str_] | None
+
+
+class Job:
+    target: str
+    classes: Sequence[str] = ()
+    features: list[spreadsheet.Feature]
+    model: TableModel
+    notes: list[str]
+
+    @property
+    def columns(self) -> list[str]:
+        return [feature.name for feature in self.features]
+
+    def rows(self, table: Table, labelled: bool) -> Rows:
+        samples = spreadsheet.read_features(table, self.features, self.notes)
+        used = {table.find(name) for name in self.columns + [self.target] * labelled}
+        about = pd.DataFrame({k: cells for k, cells in table.columns.items() if k not in used})
+        about = about.rename(columns=lambda name: f"{name} (given)" if name in _RESULTS else name)
+        about.insert(0, "line", table.lines)
+        if not labelled:
+            return Rows(about, samples, None)
+        labels = spreadsheet.read_labels(table, self.target, self.notes, self.classes)
+        return Rows(about[labels != ""], samples[labels != ""], labels[labels != ""])
+
+    def classified(self, rows: Rows) -> pd.DataFrame:
+        return _results(rows, *self.model.predict(rows.samples))
+
+
+class Saved(Job):
+    def __init__(self, path: Path, target: str | None) -> None:
+        self.model, self.notes = TableModel.load(path), []
+        self.target = target or self.model.target
+        self.classes, self.features = self.model.classes, self.model.features
+
+
+class Training(Job):
+    def __init__(
+        self, table: Table, target: str, ignore: Sequence[str], preset: Any, seed: int
+    ) -> None:
+        self.target, self.notes, self._preset, self._seed = table.require(target), [], preset, seed
+        labels = spreadsheet.read_labels(table, self.target, [])
+        spreadsheet.check_classes(table, self.target, labels, self.notes)
+        self.features = spreadsheet.choose_features(table, self.target, ignore, self.notes)
+        self._rows = self.rows(table, labelled=True)
+        self._labels = labels[labels != ""]
+        self.classes = np.unique(self._labels).tolist()
+
+    @functools.cached_property
+    def model(self) -> TableModel:  # type: ignore[override]
+        return self._trained(slice(None))
+
+    def _trained(self, chosen: Any) -> TableModel:
+        samples, labels = self._rows.samples[chosen], self._labels[chosen]
+        with warnings.catch_warnings(action="ignore"):  # a column may be empty in these rows
+            medians = np.nan_to_num(np.nanmedian(samples, axis=0))
+            classifier = abl.ABLClassifier(self._preset, random_state=self._seed)
+            classifier.fit(np.where(np.isnan(samples), medians, samples), labels)
+        classes = classifier.output_classes_.tolist()
+        return TableModel(self.target, classes, self.features, medians, classifier.committee_)
+
+    def cross_validated(self, folds: int) -> tuple[pd.DataFrame, str]:
+        """Classify each row by a model that has not seen it. Also name the method."""
+        from sklearn.model_selection import StratifiedKFold
+
+        folds = min(folds, int(np.unique_counts(self._labels).counts.max()))
+        splitter = StratifiedKFold(folds, shuffle=True, random_state=self._seed)
+        with warnings.catch_warnings(action="ignore"):  # a rare class may be absent from a fold
+            splits = list(splitter.split(self._labels, self._labels))
+        answers, probabilities = np.empty_like(self._labels), np.empty(len(self._labels))
+        for seen, unseen in splits:
+            model = self._trained(seen)
+            answers[unseen], probabilities[unseen] = model.predict(self._rows.samples[unseen])
+        return _results(self._rows, answers, probabilities), f"{folds}-fold cross-validation"
+
+
+_RESULTS = ("line", "prediction", "probability", "class")
+
+
+def _results(rows: Rows, answers: NDArray[np.str_], probabilities: Floats) -> pd.DataFrame:
+    columns = (rows.about["line"], answers, probabilities.round(4), rows.labels)
+    found = {k: column for k, column in zip(_RESULTS, columns, strict=True) if column is not None}
+    return pd.DataFrame(found).join(rows.about.drop(columns="line"))

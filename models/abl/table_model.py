@@ -1,0 +1,94 @@
+"""A trained classifier together with the columns that it reads, and its file.
+
+The file is the first network's checkpoint, whose zip also holds those of the other networks.
+It has no code in it, and none of the training rows.
+"""
+
+import dataclasses
+import shutil
+import tempfile
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.errors import ValidationError
+from neurosim.io.atomic import atomic_writer
+from neurosim.models.abl.committee import Committee
+from neurosim.models.abl.encoding import Axes, Encoding, Floats, Spacing
+from neurosim.models.abl.spreadsheet import Feature
+from neurosim.run import checkpoint
+
+KEY = "ABL table model 1"
+
+
+@dataclass
+class TableModel:
+    target: str
+    classes: list[str]
+    features: list[Feature]
+    medians: Floats
+    """They stand in for missing values."""
+    committee: Committee
+
+    def predict(self, samples: Floats) -> tuple[NDArray[np.str_], Floats]:
+        """Return each sample's class and that class's probability."""
+        complete = np.where(np.isnan(samples), self.medians, samples)
+        probabilities = self.committee.probabilities(complete)
+        return np.array(self.classes)[probabilities.argmax(axis=1)], probabilities.max(axis=1)
+
+    def save(self, path: Path) -> None:
+        metadata = {
+            "target": self.target,
+            "classes": self.classes,
+            "features": list(map(dataclasses.asdict, self.features)),
+            "medians": self.medians,
+            "encoding": dataclasses.asdict(self.committee.encoding),
+            "axes": list(map(dataclasses.asdict, self.committee.axes)),
+        }
+        first, *others = self.committee.simulators
+        with tempfile.TemporaryDirectory() as folder:
+            whole, part = Path(folder, "whole"), Path(folder, "part")
+            first.save(whole, {KEY: metadata})
+            with zipfile.ZipFile(whole, "a") as archive:
+                for number, simulator in enumerate(others, 1):
+                    simulator.save(part)
+                    archive.writestr(zipfile.ZipInfo(_member(number)), part.read_bytes())
+            with whole.open("rb") as source, atomic_writer(path) as file:
+                shutil.copyfileobj(source, file)
+
+    @classmethod
+    def load(cls, path: Path) -> Self:
+        stored = checkpoint.read_metadata(path).get(KEY)
+        if stored is None:
+            raise ValidationError(f"{path} is a checkpoint, but `classify` did not save it.")
+        simulators = [checkpoint.load(path)]
+        try:
+            with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(path) as archive:
+                for number in range(1, len(stored["axes"])):
+                    simulators.append(checkpoint.load(archive.extract(_member(number), folder)))
+            spacing = stored["encoding"].pop("spacing")
+            encoding = Encoding(**_arrays(stored["encoding"], np.float64))
+            encoding.spacing = spacing and Spacing(**_arrays(spacing, np.float64))
+            axes = [Axes(**_arrays(each, np.float32)) for each in stored["axes"]]
+            features = [Feature(**each) for each in stored["features"]]
+            committee, medians = Committee(encoding, axes, simulators), np.array(stored["medians"])
+            return cls(stored["target"], stored["classes"], features, medians, committee)
+        except (LookupError, TypeError, ValueError, zipfile.BadZipFile) as error:
+            raise ValidationError(f"Cannot load {path}. It is damaged ({error}).") from None
+
+
+def _member(number: int) -> str:
+    return f"network-{number}.nsim"
+
+
+def _arrays(fields: dict[str, Any], real: type) -> dict[str, Any]:
+    return {
+        name: np.array(value, np.intp if name in ("direct", "circular") else real)
+        if isinstance(value, list)
+        else value
+        for name, value in fields.items()
+    }
