@@ -1,5 +1,5 @@
 """A semantic network that completes patterns: chapter 3 of Computational Cognitive Neuroscience
-(O'Reilly, Munakata, Frank, Hazy and contributors), with the sizes and parameters of `ch3/cats_dogs`.
+(O'Reilly, Munakata, Frank, Hazy and contributors), with the parameters of its `ch3/cats_dogs`.
 
 Departure: harmony is not computed.
 """

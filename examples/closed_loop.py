@@ -4,7 +4,6 @@ import gymnasium
 
 import neurosim as ns
 from neurosim import leabra
-from neurosim.leabra.actor_critic import add_actor_critic
 
 
 def cross_the_lake(seed: int) -> tuple[list[float], float]:
@@ -12,7 +11,7 @@ def cross_the_lake(seed: int) -> tuple[list[float], float]:
     net = ns.Network("lake")
     one_of_16 = leabra.ExpectedActivity(initial=1 / 16, fixed=True)
     place = net.add(leabra.Input("Place", (4, 4), expected=one_of_16))
-    add_actor_critic(net, [place], actions=4)
+    leabra.add_actor_critic(net, [place], actions=4)
 
     sim = ns.Simulator(net, seed=seed)
     wiring = {"observe": "Place", "act": "Action", "show_outcome": True}

@@ -1,5 +1,5 @@
 """Face categories, bottom-up and top-down: chapter 3 of Computational Cognitive Neuroscience
-(O'Reilly, Munakata, Frank, Hazy and contributors), with the sizes and parameters of its `ch3/faces`.
+(O'Reilly, Munakata, Frank, Hazy and contributors), with the parameters of its `ch3/faces`.
 
 Departure: the original switches the category layers' type between Compare and Input. Here they
 are always Input layers, which run free on a trial that gives them no pattern.

@@ -71,17 +71,22 @@ def group(document, kind):
     return next(each for each in document["network"]["groups"] if each["class"] == kind)
 
 
+def continue_in_a_new_process(sim, task, epochs, folder):
+    sim.save(folder / "run.nsim")
+    np.savez(folder / "task.npz", **task)
+    script = (
+        "import numpy, neurosim; sim = neurosim.load('run.nsim');"
+        f"sim.train(numpy.load('task.npz'), {epochs}); sim.save('run.nsim')"
+    )
+    subprocess.run([sys.executable, "-c", script], cwd=folder, check=True)
+    return ns.load(folder / "run.nsim")
+
+
 def test_ten_epochs_and_ten_in_a_new_process_equal_twenty(tmp_path):
     halted, straight = busy(), busy()
     halted.train(PAIRS, epochs=10)
-    halted.save(tmp_path / "run.nsim")
-    script = (
-        "import numpy as np, neurosim as ns; sim = ns.load('run.nsim');"
-        "sim.train({'In': np.eye(4), 'Out': np.eye(4)[::-1]}, epochs=10); sim.save('run.nsim')"
-    )
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     straight.train(PAIRS, epochs=20)
-    assert_same(ns.load(tmp_path / "run.nsim"), straight)
+    assert_same(continue_in_a_new_process(halted, PAIRS, 10, tmp_path), straight)
 
 
 def test_a_trial_under_way_carries_on(tmp_path):
@@ -221,7 +226,7 @@ def test_loading_imports_nothing_that_the_file_names(path, monkeypatch):
 def test_parameters_and_variables_added_since_get_their_defaults(path):
     def from_before(document):
         del group(document, "FFFB")["values"]["max_vs_avg"]
-        del document["arrays"]["Mid.neuron.gk"]
+        del document["arrays"]["Mid.neuron.ge_bias"]
 
     rewrite(path, from_before)
     assert_same(ns.load(path), busy())

@@ -56,10 +56,11 @@ class Actor(_Linear):
 class Critic(_Linear):
     """Predicts the reward still to come, and sends the error of that prediction as dopamine.
 
-    dopamine = reward + discount * act - act_m   in the plus phase, and 0 before it
+    dopamine = reward + discount * act * (1 - terminated) - act_m,  in the plus phase
     """
 
     reward: Signal
+    terminated: Signal
     dopamine: Signal
     discount: float = param(0.9, low=0, high=1)
 
@@ -71,7 +72,8 @@ class Critic(_Linear):
 
     @kernel("modulate", during="plus")
     def release(self) -> None:
-        self.dopamine[0] = self.reward[0] + self.discount * self.act[0] - self.act_m[0]
+        ahead = self.discount * self.act[0] * (1 - self.terminated[0])
+        self.dopamine[0] = self.reward[0] + ahead - self.act_m[0]
 
 
 class Reinforcement(Mechanism):
@@ -100,12 +102,12 @@ class Reinforcement(Mechanism):
 def add_actor_critic(
     net: ns.Network, inputs: Sequence[ns.Layer | str], actions: int, *, discount: float = 0.9
 ) -> None:
-    """Add the layers "Action" and "Value", fed by `inputs`, and the signals "reward" and "dopamine".
+    """Add the layers "Action" and "Value", fed by `inputs`, and the signals of a `Critic`.
 
     Run it with `run_episodes(..., act="Action", show_outcome=True)`.
     """
-    reward, dopamine = net.add(Signal("reward")), net.add(Signal("dopamine"))
-    critic = Critic(reward=reward, dopamine=dopamine, discount=discount)
+    reward, ended, dopamine = (net.add(Signal(n)) for n in ("reward", "terminated", "dopamine"))
+    critic = Critic(reward=reward, terminated=ended, dopamine=dopamine, discount=discount)
     for layer in Layer("Action", actions, neuron=Actor()), Layer("Value", 1, neuron=critic):
         net.add(layer)
         for sender in inputs:

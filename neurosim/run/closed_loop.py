@@ -37,6 +37,7 @@ def run_episodes(
 
     The network sees an observation and settles on an action. The reward arrives in the same trial,
     before it learns. Each episode starts from rest, with a seed that follows from the simulator's.
+    A signal named "terminated", if there is one, becomes 1 with the reward that ends an episode.
 
     Args:
         sim: The simulator.
@@ -49,7 +50,6 @@ def run_episodes(
         reward: The signal that gets the reward: the input of a critic, or dopamine itself.
         decide_after: The phase at whose end the action is taken.
         show_outcome: Whether the next observation comes with the reward, for a critic to value.
-            It is blank where the episode has terminated.
         learn: Whether the network learns.
         max_steps: Where to cut short an episode that has not ended.
     """
@@ -64,7 +64,8 @@ def run_episodes(
     for episode in range(1, checked(episodes, int, "episodes", low=0) + 1):
         seed = int(generator(sim.seed, f"episode at trial {sim.trial}").integers(2**31))
         observation, _ = _answer(env.reset(seed=seed), "reset", "observation, info")
-        patterns, rewards, terminated, truncated = encode(observation), [], False, False
+        patterns, terminated, truncated = encode(observation), False, False
+        rewards: list[float] = []
         sim.reset_activity()
         while not (terminated or truncated or len(rewards) == max_steps):
             sim.start_trial({**patterns, reward: 0}, learn=learn)
@@ -72,8 +73,9 @@ def run_episodes(
             observation, gain, terminated, truncated, _ = _answer(
                 env.step(decide(sim)), "step", "observation, reward, terminated, truncated, info"
             )
-            patterns = _blank(patterns) if terminated else encode(observation)
-            sim.present({**(patterns if show_outcome else {}), reward: gain})
+            patterns = encode(observation)
+            ending = {"terminated": terminated} if "terminated" in sim.network else {}
+            sim.present({**(patterns if show_outcome else {}), **ending, reward: gain})
             sim.finish_trial()
             rewards.append(float(gain))
         rows.append((episode, len(rewards), sum(rewards), bool(terminated)))
@@ -89,16 +91,18 @@ def _answer(values: Any, method: str, wanted: str) -> Any:
     return values
 
 
-def _blank(patterns: Mapping[str, Any]) -> dict[str, Any]:
-    return {name: np.zeros(np.shape(own)) for name, own in patterns.items() if own is not None}
-
-
 def _first_number(sim: Simulator, layer: str, space: Any) -> int:
     """Return the number that a layer's first unit stands for, once it fits a discrete space."""
     size = math.prod(sim.shape(layer))
-    if np.ndim(getattr(space, "n", size)) == 0 and getattr(space, "n", size) != size:
+    if not _is_discrete(space):
+        return 0
+    if space.n != size:
         raise ValidationError(f"{layer} has {size} units, but {space} needs {space.n}.")
-    return int(getattr(space, "start", 0)) if hasattr(space, "n") else 0
+    return int(getattr(space, "start", 0))
+
+
+def _is_discrete(space: Any) -> bool:
+    return hasattr(space, "n") and not getattr(space, "shape", None)
 
 
 def _observer(sim: Simulator, env: Any, layer: str) -> Callable[[Any], dict[str, Any]]:
@@ -107,12 +111,11 @@ def _observer(sim: Simulator, env: Any, layer: str) -> Callable[[Any], dict[str,
 
 
 def _as_pattern(layer: str, numbering: Any, observation: Any) -> dict[str, Any]:
-    if isinstance(observation, numbers.Integral):
-        if observation in numbering:
-            return {layer: numbering == observation}
-    elif isinstance(observation, np.ndarray | list):
-        if np.min(observation) >= 0 and np.max(observation) <= 1:
-            return {layer: observation}
+    if isinstance(observation, numbers.Integral) and observation in numbering:
+        return {layer: numbering == observation}
+    is_array = isinstance(observation, np.ndarray | list)
+    if is_array and np.min(observation) >= 0 and np.max(observation) <= 1:
+        return {layer: observation}
     raise ValidationError(
         f"{layer} takes a number from {numbering[0]} to {numbering[-1]}, or an array in 0..1, not "
         f"the observation {observation!r:.80}. Give `observe` a function that returns its pattern."
@@ -121,7 +124,7 @@ def _as_pattern(layer: str, numbering: Any, observation: Any) -> dict[str, Any]:
 
 def _decider(sim: Simulator, env: Any, layer: str) -> Callable[[Simulator], int]:
     space = getattr(env, "action_space", None)
-    if space is not None and (not hasattr(space, "n") or getattr(space, "shape", ())):
+    if space is not None and not _is_discrete(space):
         raise ValidationError(
             f"One unit of {layer} cannot stand for an action in {space}. Give `act` a function "
             "from the simulator to the action."
