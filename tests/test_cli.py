@@ -133,6 +133,7 @@ def test_an_edit_to_a_module_or_file_that_the_script_loads_is_noticed(cli):
         (["run", "absent.py"], "no script absent.py"),
         (["run", "toy.py:toys"], "Did you mean 'toy'?"),
         ([*RUN, "--set", "gian=2"], "Did you mean 'gain'?"),
+        ([*RUN, "gain=2"], "--set key=value"),
         ([*RUN, "--runs", "0"], "at least 1"),
         ([*RUN, "--seed", "-1"], "at least 0"),
         ([*RUN, "--workers", "0"], "at least 1"),
@@ -156,6 +157,8 @@ def test_a_failed_run_shows_in_the_status_and_the_tables(cli):
 def test_a_script_without_an_experiment_runs_once_as_with_python(cli):
     Path("plain.py").write_text("print('top')\nif __name__ == '__main__': print('main')")
     assert cli("run", "plain.py") == (0, "top\nmain\n", "")
+    Path("echo.py").write_text("import sys; print(*sys.argv)")
+    assert cli("run", "echo.py", "a.tsv", "--", "--fast")[1] == "echo.py a.tsv --fast\n"
     assert "do not apply" in cli("run", "plain.py", "--runs", "3")[2]
     assert cli("run", "plain.py", "--set", "a=1")[:2] == (1, "")
 

@@ -35,6 +35,10 @@ def run(
     target: Annotated[
         str, typer.Argument(metavar="NAME|script.py", help="See `neurosim list` for the names.")
     ],
+    arguments: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="ARGUMENTS", help="For a script that defines no experiment."),
+    ] = None,
     runs: Annotated[int | None, _option(metavar="N", help="Runs per condition.")] = None,
     seed: Annotated[
         int | None, _option(metavar="S", help="Run i uses seed S + i. By default, 0.")
@@ -75,8 +79,10 @@ def run(
                 "--runs, --seed, --workers and --out do not apply.",
                 target,
             )
-        run_plainly(Path(target))
+        run_plainly(Path(target), arguments or [])
         return
+    if arguments:
+        raise ValidationError(f"Unexpected {arguments[0]!r}. Give each setting as --set key=value.")
     from_file = read_settings(settings, experiment.settings) if settings else {}
     plan = Plan(experiment, from_file | parse_assignments(assignments or []), runs, seed, target)
     try:

@@ -51,7 +51,8 @@ def _mentions_a_definition(script: Path) -> bool:
     return not names.isdisjoint({"define_experiment", "Experiment"})
 
 
-def run_plainly(script: Path) -> None:
+def run_plainly(script: Path, arguments: list[str]) -> None:
+    sys.argv = [str(script), *arguments]
     with _naming_the_line():
         runpy.run_path(str(script), run_name="__main__")
 
