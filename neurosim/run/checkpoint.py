@@ -23,7 +23,7 @@ from neurosim.run.simulator import Simulator
 
 FORMAT, VERSION = "neurosim checkpoint", 1
 """A new parameter or variable needs no new version, if its default keeps the old behaviour.
-Renaming or removing one does, together with a translation of the older files."""
+Renaming, retyping or removing one does, together with a translation of the older files."""
 
 _DOCUMENT = "checkpoint.json"
 
