@@ -22,6 +22,8 @@ class KWTA(Inhibition):
 
     k: int = param(1, low=1)
     q: float = param(0.25, low=0, high=1)
+    tie_gap: float = param(0.0, low=0, high=1)
+    """Keeps low at least this share under high, so that units which nearly tie all fire."""
 
     level = Variable(per_group)
     cut = Variable(per_group)
@@ -63,6 +65,7 @@ class KWTA(Inhibition):
                 high, low = _means(self, layer, g, high)
             high = self.g_theta[0] * high + self.g_theta[1]
             low = self.g_theta[0] * low + self.g_theta[1] if self.k < self.group_size else 0
+            low = min(low, (1 - self.tie_gap) * high)
             self.level[g] = level = at_least(low + self.q * (high - low), 0)
             for i in span(g, self.group_size):
                 layer.gi_pool[i] = at_least(layer.gi_pool[i], level)

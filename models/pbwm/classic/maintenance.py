@@ -1,30 +1,43 @@
 """Prefrontal stripes whose maintenance a Go toggles."""
 
-import neurosim as ns
-from neurosim import Mechanism, Variable, View, kernel, param
+from neurosim import Mechanism, Signal, Site, ValidationError, Variable, View, kernel, param
 from neurosim.kernels import span
+from neurosim.models.pbwm.classic.stripes import require_stripes
 
 
 class ToggledMaintenance(Mechanism):
-    snrthal: ns.Layer
-    gain: float = param(1.0, low=0)
+    """A full stripe keeps its pattern by extra excitation: gain * its activity when it stored.
+
+    After the plus phase, a Go fills an empty stripe or empties a full one. After the update phase
+    it only fills an empty one. So two Gos replace the contents, and NoGo changes nothing.
+    """
+
+    gate: Signal
+    second_gate: Signal
+    gain: float = param(0.4, low=0)
 
     full = Variable("pool")
 
-    @property
-    def threshold(self) -> float:
-        return self.snrthal.gating.threshold
+    def check(self, site: Site) -> None:
+        require_stripes(site, self.gate, self.second_gate)
+        for part in site.network.parts[site.network.parts.index(site.part) :]:
+            for mechanism in part.mechanisms().values():
+                if any(getattr(mechanism, name) is self.gate for name in mechanism.writes):
+                    raise ValidationError(
+                        f"{site.part.name} would act before {part.name} has set its gates. Add it "
+                        f"to the network after {part.name}."
+                    )
 
     @kernel("phase_end", during="plus")
-    def toggle(self, layer: View, snrthal: View) -> None:
+    def toggle(self, layer: View) -> None:
         for stripe in range(layer.pools):
-            if snrthal.act[stripe] > self.threshold:
-                _maintain(self, layer, stripe, self.full[stripe] == 0)
+            if self.gate[stripe]:
+                _maintain(self, layer, stripe, not self.full[stripe])
 
     @kernel("phase_end", during="update")
-    def store(self, layer: View, snrthal: View) -> None:
+    def store(self, layer: View) -> None:
         for stripe in range(layer.pools):
-            if snrthal.act[stripe] > self.threshold and self.full[stripe] == 0:
+            if self.second_gate[stripe] and not self.full[stripe]:
                 _maintain(self, layer, stripe, True)
 
 

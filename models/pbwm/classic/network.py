@@ -1,6 +1,7 @@
 """A whole network of the 2006 kind, for any task, in one call."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -8,145 +9,183 @@ import numpy as np
 import neurosim as ns
 from neurosim import leabra
 from neurosim.describe.parameters import checked
-from neurosim.models.pbwm.classic.ganglia import DopamineCurrent, MatrixRule, RandomGo, SNrThal
 from neurosim.models.pbwm.classic.maintenance import ToggledMaintenance
-from neurosim.models.pbwm.classic.pvlv import PVLV, ValueRule
+from neurosim.models.pbwm.classic.matrix import DopamineCurrent, MatrixRule
+from neurosim.models.pbwm.classic.pvlv import PVLV, LearnedValueRule, PrimaryValue
+from neurosim.models.pbwm.classic.snrthal import RandomGo, SNrThal
 
 Lesion = Literal["none", "pfc", "dopamine"]
 
-
-def _active(k, size):
-    return leabra.ExpectedActivity(initial=k / size, fixed=True)
-
-
-def _neuron(tau=1.0, gain=100.0, decay=1.0):
-    return leabra.Neuron(g_tau=1, vm_tau=tau, quiet=-1, decay=decay, rate=leabra.NXX1(gain=gain))
+# In the update phase, news of a Go passes through PFC, LV, the Matrix and SNrThal, a cycle each.
+SCHEDULE = (ns.Phase("minus", 8), ns.Phase("plus", 4), ns.Phase("update", 5))
 
 
 def build_network(
     inputs: Mapping[str, int],
     outputs: int,
     *,
-    stripes: int = 4,
+    active: Mapping[str, int] | None = None,
+    stripes: int = 6,
     hidden: int = 64,
     lesion: Lesion = "none",
-    matrix_units=16,
-    own=False,
 ) -> ns.Network:
-    checked(lesion, Lesion, "lesion")
-    net = ns.Network(
-        "classic PBWM", [ns.Phase("minus", 8), ns.Phase("plus", 4), ns.Phase("update", 5)]
-    )
-    cues = [
-        net.add(leabra.Input(name, size, inhibition=None, averages=None, expected=_active(1, size)))
-        for name, size in inputs.items()
-    ]
-    units, items = sum(inputs.values()), len(inputs)
-    k = hidden // 7
-    middle = net.add(
-        leabra.Layer(
-            "Hidden",
-            hidden,
-            neuron=_neuron(1.5),
-            inhibition=leabra.AverageKWTA(k=k),
-            expected=_active(k, hidden),
-        )
-    )
-    answer = net.add(
-        leabra.Target(
-            "Output",
-            outputs,
-            neuron=_neuron(1.5),
-            inhibition=leabra.KWTA(),
-            averages=None,
-            expected=_active(1, outputs),
-        )
-    )
-    pfc = net.add(
-        leabra.Layer(
-            "PFC",
-            (1, stripes, 1, units),
-            neuron=_neuron(decay=0),
-            pool_inhibition=leabra.AverageKWTA(k=items),
-            expected=_active(items, units),
-        )
-    )
-    copies = np.split(np.tile(np.eye(units), (stripes, 1)), np.cumsum(list(inputs.values())), 1)
-    for cue, copy in zip(cues, copies):
-        net.connect(cue, middle, rule=leabra.CHL(), relative=1 / items, classes=("ih",))
-        net.connect(cue, pfc, pattern=ns.Mask(copy), weights=0.25, scale=items)
-    if lesion != "pfc":
-        net.connect(pfc, middle, rule=leabra.CHL(), classes=("ph",))
-    net.connect(middle, answer, rule=leabra.CHL(), feedback=0.5, classes=("ho",))
+    """Return a PBWM network whose trials have the columns `inputs`, "Output" and "feedback".
 
-    feedback = net.add(ns.Signal("feedback", initial=1))
-    values = {}
-    errors = {}
-    for name, size, lrate in [("PVi", 1, 0.02), ("LVe", stripes, 0.02), ("LVi", stripes, 0.0)]:
-        value = net.add(
-            leabra.Layer(
-                name,
-                (1, size, 1, 1),
-                neuron=leabra.RewardPrediction(low=-10, high=10, g_tau=1, decay=0),
-            )
-        )
-        error = net.add(ns.Signal(f"{name.lower()}_error"))
-        for cue in cues:
-            net.connect(
-                cue,
-                value,
-                weights=0.5 / items,
-                scale=items + 1,
-                rule=ValueRule(error=error, lrate=0.05),
-                classes=("i" + name,),
-            )
-        net.connect(
-            pfc,
-            value,
-            weights=0.0,
-            scale=(items + 1) * items * stripes,
-            pattern=ns.PoolToPool() if size > 1 else ns.Full(),
-            rule=ValueRule(error=error, lrate=lrate / items),
-        )
-        values[name.lower()], errors[name] = value, error
-    dopamine = net.add(
-        ns.Signal(
-            "dopamine",
-            stripes,
-            source=PVLV(
-                answer=answer,
-                feedback=feedback,
-                pv_error=errors["PVi"],
-                lve_error=errors["LVe"],
-                lvi_error=errors["LVi"],
-                **values,
-            ),
-        )
-    )
-    gate = net.add(ns.Signal("gate", stripes))
-    forced = net.add(
-        ns.Signal(
-            "random_go",
-            stripes,
-            source=RandomGo(dopamine=dopamine, gate=gate, pv_error=errors["PVi"]),
-        )
-    )
-    matrix = net.add(
-        leabra.Layer(
-            "Matrix",
-            (1, stripes, matrix_units // 2, 2),
-            neuron=_neuron(gain=20),
-            pool_inhibition=leabra.KWTA(k=matrix_units // 4),
-        )
-    )
-    matrix.attach("receptors", DopamineCurrent(dopamine=dopamine, gate=gate, forced=forced))
+    Args:
+        inputs: The name and number of units of each input layer.
+        outputs: The number of possible answers.
+        active: How many units are on at once, for inputs with more than one.
+        stripes: How many PFC stripes there are. Each can hold a copy of all the inputs.
+        hidden: The number of hidden units.
+        lesion: "pfc" leaves out the projection from PFC to the hidden layer, and "dopamine" keeps
+            dopamine from the Matrix.
+    """
+    checked(lesion, Lesion, "lesion")
+    checked(outputs, int, "outputs", low=2)
+    checked(stripes, int, "stripes", low=1)
+    checked(hidden, int, "hidden", low=7)
+    net = ns.Network("classic PBWM", [phase.replace() for phase in SCHEDULE])
+    cues = _add_inputs(net, checked(inputs, Mapping, "inputs"), active or {})
+    _add_cortex(net, cues, outputs, hidden)
+    for name in ("dopamine", "gate", "second_gate", "random_go"):
+        net.add(ns.Signal(name, stripes))
+    _add_basal_ganglia(net, cues, stripes)
+    pfc = _add_pfc(net, cues, stripes)
+    _add_critic(net, cues, pfc)
+    if lesion != "pfc":
+        net.connect(pfc, "Hidden", relative=1.2, rule=_chl(0.012))
     if lesion == "dopamine":
-        matrix.receptors.gain = 0
-    for cue in cues:
-        net.connect(cue, matrix, rule=MatrixRule(), classes=("im",))
-    if own:
-        net.connect(pfc, matrix, pattern=ns.PoolToPool(), relative=0.2, rule=MatrixRule())
-    snrthal = net.add(leabra.Layer("SNrThal", (1, stripes, 1, 1), neuron=_neuron(gain=20)))
-    snrthal.attach("gating", SNrThal(matrix=matrix, gate=gate, forced=forced))
-    pfc.attach("maintenance", ToggledMaintenance(snrthal=snrthal))
+        net.set("Matrix.receptors.gain", 0)
     return net
+
+
+def _add_inputs(
+    net: ns.Network, inputs: Mapping[str, int], active: Mapping[str, int]
+) -> list[leabra.Input]:
+    if not inputs:
+        raise ns.ValidationError("A network needs at least one input, as in {'Input': 8}.")
+    for name in active.keys() - inputs.keys():
+        raise ns.UnknownNameError("There is no input", name, inputs)
+    cues = []
+    for name, size in inputs.items():
+        checked(size, int, f"The size of {name}", low=1)
+        count = checked(active.get(name, 1), int, f"active[{name!r}]", low=1, high=size)
+        slots: dict[str, Any] = {"inhibition": None, "averages": None}
+        cues.append(net.add(leabra.Input(name, size, expected=_expected(count, size), **slots)))
+    return cues
+
+
+def _add_cortex(net: ns.Network, cues: Sequence[leabra.Input], outputs: int, units: int) -> None:
+    k = units // 7
+    hidden = leabra.Layer(
+        "Hidden",
+        units,
+        neuron=_neuron(gain=25, vm_tau=1.5),
+        inhibition=leabra.AverageKWTA(k=k, q=0.55),
+        expected=_expected(k, units),
+    )
+    answer = leabra.Target(
+        "Output",
+        outputs,
+        neuron=_neuron(gain=80, vm_tau=1.5),
+        inhibition=leabra.KWTA(k=1, q=0.4),
+        averages=None,
+        expected=_expected(1, outputs),
+    )
+    net.add(hidden)
+    net.add(answer)
+    for cue in cues:
+        net.connect(cue, hidden, relative=1 / len(cues), rule=_chl(0.003), classes=("Cue",))
+    net.connect(hidden, answer, scale=1.2, rule=_chl(0.012))
+    net.connect(answer, hidden, relative=0.3, rule=_chl(0.02), classes=("Back",))
+
+
+def _add_basal_ganglia(net: ns.Network, cues: Sequence[leabra.Input], stripes: int) -> None:
+    matrix = leabra.Layer(
+        "Matrix",
+        (1, stripes, 8, 2),
+        neuron=_neuron(gain=20),
+        pool_inhibition=leabra.KWTA(k=4),
+        noise=leabra.Noise(sd=0.02),
+    )
+    matrix.attach("receptors", DopamineCurrent(**_signals(net, "dopamine", "gate")))
+    net.add(matrix)
+    for cue in cues:
+        net.connect(cue, matrix, relative=1 / len(cues), **_matrix_synapses())
+    snrthal = leabra.Layer(
+        "SNrThal",
+        (1, stripes, 1, 1),
+        neuron=_neuron(gain=60, gbar_e=0.3, gbar_l=0.03),
+        inhibition=leabra.AverageKWTA(k=math.ceil(0.75 * stripes), q=0.3, tie_gap=0.2),
+    )
+    gating = SNrThal(matrix=matrix, **_signals(net, "random_go", "gate", "second_gate"))
+    snrthal.attach("gating", gating)
+    net.add(snrthal)
+
+
+def _add_pfc(net: ns.Network, cues: Sequence[leabra.Input], stripes: int) -> leabra.Layer:
+    units, k = sum(cue.size for cue in cues), sum(map(_active_units, cues))
+    pfc = leabra.Layer(
+        "PFC",
+        (1, stripes, 1, units),
+        neuron=_neuron(gain=600, decay=0, gbar_l=0.03),
+        pool_inhibition=leabra.AverageKWTA(k=k),
+        expected=_expected(k, units),
+    )
+    pfc.attach("maintenance", ToggledMaintenance(**_signals(net, "gate", "second_gate")))
+    net.add(pfc)
+    copies, first = np.tile(np.eye(units, dtype=bool), (stripes, 1)), 0
+    for cue in cues:
+        copy = ns.Mask(copies[:, first : first + cue.size])
+        net.connect(cue, pfc, pattern=copy, weights=0.1, scale=len(cues))
+        first += cue.size
+    net.connect(pfc, "Matrix", pattern=ns.PoolToPool(), relative=0.2, **_matrix_synapses())
+    return pfc
+
+
+def _add_critic(net: ns.Network, cues: Sequence[leabra.Input], pfc: leabra.Layer) -> None:
+    net.add(ns.Signal("feedback", initial=1))
+    for name in ("reward", "pv_error", "pv_filter"):
+        net.add(ns.Signal(name))
+    primary = _signals(net, "pv_error", "pv_filter")
+    pvi = leabra.Layer("PVi", 1, neuron=leabra.RewardPrediction(low=0, high=1, g_tau=1))
+    outcome = PrimaryValue(answer=net["Output"], **_signals(net, "feedback", "reward"), **primary)
+    pvi.attach("outcome", outcome)
+    net.add(pvi)
+    for cue in cues:
+        rule = leabra.DeltaRule(dopamine=net["pv_error"], lrate=0.05)
+        net.connect(cue, pvi, weights=0.5, rule=rule, classes=("PV",))
+    for name, lrate in [("LVe", 0.002), ("LVi", 0.00004)]:
+        neuron = leabra.RewardPrediction(low=-1, high=1, g_tau=1)
+        value = net.add(leabra.Layer(name, (1, pfc.pools, 1, 1), neuron=neuron))
+        learning = LearnedValueRule(lrate=lrate, **primary)
+        net.connect(pfc, value, pattern=ns.PoolToPool(), weights=0.0, scale=3, rule=learning)
+    dopamine, random_go = net["dopamine"], net["random_go"]
+    dopamine.source = PVLV(lve=net["LVe"], lvi=net["LVi"], random_go=random_go, **primary)
+    random_go.source = RandomGo(**_signals(net, "dopamine", "gate", "pv_error"))
+
+
+def _neuron(gain: float, vm_tau: float = 1, **others: float) -> leabra.Neuron:
+    """kWTA cannot oscillate as feedback inhibition does, so units may settle in a cycle or two."""
+    return leabra.Neuron(rate=leabra.NXX1(gain=gain), vm_tau=vm_tau, g_tau=1, quiet=0, **others)
+
+
+def _chl(lrate: float) -> leabra.CHL:
+    return leabra.CHL(lrate=lrate, hebbian=0.001)
+
+
+def _matrix_synapses() -> dict[str, Any]:
+    """The weights start closer together than the noise is wide, so that gating starts at random."""
+    return {"weights": ns.Uniform(0.49, 0.51), "rule": MatrixRule(), "classes": ("Matrix",)}
+
+
+def _expected(active: int, units: int) -> leabra.ExpectedActivity:
+    return leabra.ExpectedActivity(initial=active / units, fixed=True)
+
+
+def _active_units(layer: leabra.Layer) -> int:
+    return round(layer.size * layer.expected.initial)
+
+
+def _signals(net: ns.Network, *names: str) -> dict[str, Any]:
+    return {name: net[name] for name in names}

@@ -1,70 +1,87 @@
 """The PVLV critic: dopamine from primary rewards (PV) and from stimuli's learned values (LV)."""
 
-import neurosim as ns
-from neurosim import Mechanism, Signal, Variable, View, kernel, leabra, param
+from neurosim import Layer, Mechanism, Signal, Site, ValidationError, View, kernel, leabra, param
 from neurosim.kernels import fan_out, synapse
+from neurosim.models.pbwm.classic.stripes import require_stripes
+
+
+class PrimaryValue(Mechanism):
+    """Sits on PVi, the unit that expects reward, and compares it with the reward itself, PVe.
+
+    reward = 1 for a right answer, 0 for a wrong one, 0.5 without feedback
+    pv_error = reward - PVi
+    pv_filter = 1 if either is below `low` or above `high`: feedback came, or was expected
+    """
+
+    answer: leabra.Target
+    feedback: Signal
+    reward: Signal
+    pv_error: Signal
+    pv_filter: Signal
+    low: float = 0.2
+    high: float = 0.8
+
+    writes = ("reward", "pv_error", "pv_filter")
+
+    @kernel("phase_start", during="plus")
+    def compare(self, layer: View, answer: View) -> None:
+        judged = self.feedback[0] != 0 and answer.given[0] != 0
+        self.reward[0] = reward = answer.correct[0] if judged else 0.5
+        expected = layer.act_m[0]
+        self.pv_error[0] = reward - expected
+        self.pv_filter[0] = min(reward, expected) < self.low or max(reward, expected) > self.high
+
+
+class LearnedValueRule(Mechanism):
+    """Trains LVe or LVi, a unit per stripe, on the part of the reward that PVi did not expect.
+
+    wt += lrate * pv_filter * (pv_error - y-) * x+
+    """
+
+    pv_error: Signal
+    pv_filter: Signal
+    lrate: float = param(0.002, low=0)
+
+    @kernel("learn")
+    def learn(self, projection: View, sender: View, receiver: View) -> None:
+        for s in range(sender.size):
+            rate = self.lrate * self.pv_filter[0] * sender.act_p[s]
+            for j in range(fan_out(projection, s)):
+                k, r = synapse(projection, s, j)
+                projection.wt[k] += rate * (self.pv_error[0] - receiver.act_m[r])
 
 
 class PVLV(Mechanism):
-    answer: ns.Layer
-    feedback: Signal
-    pvi: ns.Layer
-    lve: ns.Layer
-    lvi: ns.Layer
+    """The source of dopamine, one value per stripe, in the update phase.
+
+    dopamine = tonic + (the change in LVe - LVi since the plus phase)
+               + pv_gain * pv_filter * pv_error + burst * random_go
+    """
+
+    lve: Layer
+    lvi: Layer
     pv_error: Signal
-    lve_error: Signal
-    lvi_error: Signal
-    low: float = 0.2
-    high: float = 0.8
-    pv_gain: float = param(1.0, low=0)
-    lv_gain: float = param(1.0, low=0)
-    local: float = param(1.0, low=0, high=1)
-    tonic: float = 0.0
+    pv_filter: Signal
+    random_go: Signal
+    tonic: float = 0.005
+    """Keeps up a Go that costs nothing. Without it, stripes settle on holding one item for good."""
+    pv_gain: float = param(0.25, low=0)
+    burst: float = param(0.08, low=0)
 
-    writes = ("pv_error", "lve_error", "lvi_error")
-
-    pve = Variable("one", 0.5)
-    open = Variable("one")
+    def check(self, site: Site) -> None:
+        require_stripes(site, self.lve, self.lvi, self.random_go)
+        for layer in (self.lve, self.lvi):
+            if layer.pool_size != 1:
+                raise ValidationError(f"{layer.name} needs one unit a stripe, not {layer.shape}.")
 
     @kernel("trial_start")
-    def start(self, signal: View) -> None:
-        for stripe in range(len(signal.value)):
+    def start(self, signal: View, lve: View) -> None:
+        for stripe in range(lve.size):
             signal.value[stripe] = 0
-
-    @kernel("phase_start", during="plus")
-    def reward(self, answer: View, pvi: View, lve: View, lvi: View) -> None:
-        pve = answer.correct[0] if self.feedback[0] != 0 and answer.given[0] != 0 else 0.5
-        self.pve[0] = pve
-        self.open[0] = min(pve, pvi.act_m[0]) < self.low or max(pve, pvi.act_m[0]) > self.high
-        self.pv_error[0] = pve - pvi.act_m[0]
-        self.lve_error[0] = self.open[0] * (pve - _mean(lve.act_m))
-        self.lvi_error[0] = self.open[0] * (pve - _mean(lvi.act_m))
 
     @kernel("modulate", during="update")
     def release(self, signal: View, lve: View, lvi: View) -> None:
-        shared = _mean(lve.act) - _mean(lve.act_p) - _mean(lvi.act) + _mean(lvi.act_p)
-        for j in range(lve.size):
-            own = lve.act[j] - lve.act_p[j] - lvi.act[j] + lvi.act_p[j]
-            learned = shared + self.local * (own - shared)
-            signal.value[j] = (
-                self.tonic + self.lv_gain * learned + self.pv_gain * self.open[0] * self.pv_error[0]
-            )
-
-
-def _mean(values):
-    total = 0.0
-    for i in range(len(values)):
-        total += values[i]
-    return total / len(values)
-
-
-class ValueRule(Mechanism):
-    error: Signal
-    lrate: float = param(0.01, low=0)
-
-    @kernel("learn")
-    def learn(self, projection: View, sender: View) -> None:
-        for s in range(sender.size):
-            for j in range(fan_out(projection, s)):
-                k, _ = synapse(projection, s, j)
-                projection.wt[k] += self.lrate * self.error[0] * sender.act_p[s]
+        shared = self.tonic + self.pv_gain * self.pv_filter[0] * self.pv_error[0]
+        for stripe in range(lve.size):
+            gained = (lve.act[stripe] - lvi.act[stripe]) - (lve.act_p[stripe] - lvi.act_p[stripe])
+            signal.value[stripe] = shared + gained + self.burst * self.random_go[stripe]
