@@ -69,7 +69,7 @@ class StripeCredit(Mechanism):
     """Dopamine acts on the decisions that gave a stripe its present contents, and on no others.
 
     Those are its last Go and every NoGo since, so a Go replaces the trace as it does the contents:
-        wt += lrate * da_lrn * trace  +  relaxation * dip * (1/2 - wt)
+        wt += lrate * (da_lrn + bonus) * trace  +  relaxation * dip * (1/2 - wt)
         trace = (0 if the stripe gated, else trace) + surprise * sender's activity
     An output stripe holds nothing from one trial to the next, so its trace is this trial's alone.
     """
@@ -84,6 +84,18 @@ class StripeCredit(Mechanism):
     """The share of the trace that outlasts a Go."""
 
     trace = Variable("synapse", learned=False)
+
+    def check(self, site: Site) -> None:
+        matrix, gating = site.part.receiver, self.thalamus.mechanisms().get("gating")
+        if not isinstance(gating, ExploringGating) or "receptors" not in matrix.mechanisms():
+            raise ns.ValidationError(
+                f"{site.part.name} must end in a Matrix, whose thalamus has ExploringGating."
+            )
+        if {self.thalamus.size, self.bonus.size if self.bonus else matrix.pools} != {matrix.pools}:
+            raise ns.ValidationError(
+                f"{matrix.name} has {matrix.pools} stripes, so {self.thalamus.name} and any bonus "
+                "need that size."
+            )
 
     @property
     def gating(self) -> ExploringGating:
@@ -111,6 +123,5 @@ class StripeCredit(Mechanism):
                 own = dopamine + response(self.receptors, self.bonuses[stripe])
                 change = self.lrate * own * earned + relaxed * (0.5 - projection.wt[k])
                 projection.wt[k] = clip(projection.wt[k] + change, 0, 1)
-                self.trace[k] = new + self.trace[k] * (
-                    self.kept if self.gating.gates[stripe] else 1
-                )
+                kept = self.kept if self.gating.gates[stripe] else 1
+                self.trace[k] = new + kept * self.trace[k]

@@ -1,6 +1,6 @@
 """A critic for each stripe, which values the stripe's contents by how well they foretell answers."""
 
-from neurosim import Mechanism, Signal, Variable, View, kernel, leabra, param
+from neurosim import Mechanism, Signal, Site, ValidationError, Variable, View, kernel, leabra, param
 from neurosim.kernels import fan_out, synapse
 
 
@@ -23,6 +23,14 @@ class Forecast(Mechanism):
     """The label less the forecast, on a trial with feedback."""
 
     writes = ("bonus",)
+
+    def check(self, site: Site) -> None:
+        layer = site.part
+        if layer.pool_size != self.answer.size or layer.pools > self.bonus.size:
+            raise ValidationError(
+                f"{layer.name} needs up to {self.bonus.size} pools of {self.answer.size} units, one "
+                f"for each of {self.answer.name}'s, not the shape {layer.shape}."
+            )
 
     @kernel("trial_start")
     def start(self) -> None:

@@ -104,8 +104,10 @@ class Maintenance(Mechanism):
         return self.empties is not None
 
     @derived
-    def cleared_fbi(self, site: Site) -> ns.Reference:
-        return ns.Reference(self.cleared, "pool_inhibition.fbi")
+    def cleared_fbi(self, site: Site) -> Any:
+        if isinstance(self.cleared.pool_inhibition, ns.leabra.FFFB):
+            return ns.Reference(self.cleared, "pool_inhibition.fbi")
+        return np.zeros(self.cleared.pools, np.float32)
 
     @derived
     def cleared_age(self, site: Site) -> Any:

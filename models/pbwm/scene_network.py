@@ -49,5 +49,12 @@ def scene_network(
             cues = [*both, circuit.maintained]
     for layer in net.layers:
         if layer.name.endswith("Thalamus"):
-            layer.gating.maintenance_rest = 0.75
+            layer.gating = layer.gating.replace(maintenance_rest=0.75, output_rest=0.87)
+    for projection in net.projections:
+        # Many objects share a sector, so what is learned about it spills over to them all.
+        if projection.sender.name == "Sector" and projection.receiver.name not in (
+            "Hidden",
+            "Critic",
+        ):
+            projection.relative = 0.5
     return net
