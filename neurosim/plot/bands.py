@@ -12,7 +12,7 @@ from matplotlib.transforms import offset_copy
 from numpy.typing import NDArray
 
 from neurosim.plot import style
-from neurosim.plot.gates import Gates
+from neurosim.plot.gates import Gates, pool_word
 from neurosim.plot.samples import Samples
 from neurosim.plot.style import GO, INK, MUTED, NEGATIVE, POSITIVE, RULE, plain
 
@@ -40,15 +40,15 @@ class Bands:
             self.ax.imshow(
                 _averaged(rows, int(ROWS_PER_INCH * height)) / scale.factors[name],
                 extent=(0, self.samples.count, self.top + height, self.top),
-                cmap=scale.colours.cmap,
-                norm=scale.colours.norm,
+                **scale.look,
                 aspect="auto",
                 interpolation="nearest",
             )
         if labels and units <= MOST_NAMED_ROWS:
             self._name_rows(labels, height)
-        elif 1 < pools <= height / (0.8 * ROW):
-            self._name_rows([f"stripe {n + 1}" for n in range(pools)], height)
+        elif 1 < pools <= height / (0.85 * ROW):
+            word = pool_word(self.samples.outline)
+            self._name_rows([f"{word} {n + 1}" for n in range(pools)], height)
         elif height > 3 * ROW and units > 1:
             self.row_names |= {self.top + 0.05: "unit 0", self.top + height - 0.05: f"{units - 1}"}
         if 1 < pools < min(units, height / 0.04):
@@ -81,7 +81,7 @@ class Bands:
                 bars.append((start + 0.5, end - start - 0.5))
                 label, first = self.samples.trial_labels[trial], nogo[nogo > start][0]
                 if self._inches(first - start) > 0.8 * LETTER * len(label) + 0.12:
-                    look = {"size": 7.5, "color": "#00543d", "va": "center_baseline"}
+                    look: Any = {"size": 7.5, "color": "#00543d", "va": "center_baseline"}
                     self.ax.annotate(
                         plain(label), (start + 0.5, y), (6, 0), textcoords="offset points", **look
                     )
@@ -136,16 +136,7 @@ class Bands:
         if self.legend:
             below = offset_copy(ax.transAxes, ax.figure, y=-14, units="points")  # type: ignore[arg-type]
             place = {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": below}
-            look = {"frameon": False, "fontsize": 9, "handletextpad": 0.4, "handlelength": 1.2}
-            ax.legend(
-                self.legend.values(),
-                self.legend,
-                ncols=3,
-                borderaxespad=0,
-                columnspacing=1,
-                **place,
-                **look,
-            )
+            style.legend(ax, self.legend, ncols=3, borderaxespad=0, handlelength=1.2, **place)
 
     def _name_trials(self, first: int) -> None:
         edges = self.samples.trial_edges
@@ -161,7 +152,9 @@ class Bands:
         longest = np.array([max(map(len, lines), default=0) for lines in wrapped])
         crowding = (longest / np.maximum(letters, 0.1)).max()
         names = names if crowding > 1.3 else ["\n".join(lines) for lines in wrapped]
-        look = {"rotation": 90, "size": 8} if crowding > 1.3 else {"size": 9 / max(crowding, 1)}
+        look: Any = (
+            {"rotation": 90, "size": 8} if crowding > 1.3 else {"size": 9 / max(crowding, 1)}
+        )
         for x, name in zip((edges[1:] + edges[:-1]) / 2, names, strict=True):
             self.ax.text(x, -GAP / 2, plain(name), c=INK, ha="center", va="bottom", **look)
 

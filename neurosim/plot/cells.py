@@ -1,20 +1,23 @@
 """Draws a layer as a grid of cells in its true shape."""
 
 import functools
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PathCollection, QuadMesh
 from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from numpy.typing import NDArray
 
-from neurosim.plot.style import INK, MUTED, RULE, plain
+from neurosim.plot.style import INK, MUTED, RULE, Scale, plain
 
+CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
+NARROWEST = 0.06
+"""Inches. A row of pools wraps before its cells get narrower."""
 MOST_SHAPES = 4000
 """Beyond this many cells, a PDF or SVG gets an image in their place."""
 
@@ -27,14 +30,20 @@ class Grid:
     """Pool rows, pool columns, rows, columns."""
     cell: NDArray[np.float64]
     """A cell's width and height."""
+    pools: int
+    """Fewer than the shape has room for, if a long row of them was wrapped."""
 
     @classmethod
     def within(cls, shape: Sequence[int], cell: float, width: float, height: float) -> "Grid":
         """Shrink the cells to fit. Those of a long, flat layer stay tall enough to see."""
         shape = (1, 1, *shape)[-4:]
-        natural = cls(shape, np.ones(2)).size
+        pools = shape[0] * shape[1]
+        if shape[0] == 1:
+            lines = math.ceil(pools / max(1, width // (NARROWEST * (shape[3] + 0.4))))
+            shape = (lines, math.ceil(pools / lines), *shape[2:])
+        natural = cls(shape, np.ones(2), pools).size
         side = min(cell, *(np.array([width, height]) / natural))
-        return cls(shape, np.array([side, max(side, min(cell, 0.12, height / natural[1]))]))
+        return cls(shape, np.array([side, max(side, min(cell, 0.12, height / natural[1]))]), pools)
 
     @property
     def pool(self) -> NDArray[np.float64]:
@@ -42,7 +51,7 @@ class Grid:
 
     @property
     def pitch(self) -> NDArray[np.float64]:
-        return self.pool + np.maximum(0.4 * self.cell, 0.04 * self.pool)
+        return self.pool + np.maximum(0.4 * self.cell.max(), 0.04 * self.pool)
 
     @property
     def size(self) -> NDArray[np.float64]:
@@ -57,25 +66,25 @@ class Grid:
     def mosaic(self, values: NDArray[Any]) -> NDArray[Any]:
         """Lay values out for those borders."""
         gaps = [(0, 0), (0, 0), (0, 1), (0, 1 if self.shape[3] else 2)]
-        padded = np.pad(values.reshape(self.shape).astype(float), gaps, constant_values=np.nan)
+        filled = np.r_[values.ravel(), np.full(math.prod(self.shape) - values.size, np.nan)]
+        padded = np.pad(filled.reshape(self.shape), gaps, constant_values=np.nan)
         rows = padded.transpose(0, 2, 1, 3).reshape(len(self.edges(1)), len(self.edges(0)))
         return np.ma.masked_invalid(rows[:-1, :-1])
 
-    def draw(
-        self, ax: Axes, corner: Any, values: NDArray[Any], colours: ScalarMappable
-    ) -> QuadMesh:
+    def draw(self, ax: Axes, corner: Any, values: NDArray[Any], scale: Scale) -> QuadMesh:
         mesh = ax.pcolormesh(
             corner[0] + self.edges(0),
             corner[1] + self.edges(1),
             self.mosaic(values),
-            cmap=colours.cmap,
-            norm=colours.norm,
+            **scale.look,
             edgecolors="white" if self.cell.min() > 0.07 else "none",
             linewidth=0.4,
             rasterized=values.size > MOST_SHAPES,
         )
-        starts = np.array(list(np.ndindex(self.shape[:2])))[:, ::-1] * self.pitch + corner
-        frames = [Path(Path.unit_rectangle().vertices * self.pool + s, closed=True) for s in starts]
+        starts = (
+            np.array(list(np.ndindex(self.shape[:2])))[: self.pools, ::-1] * self.pitch + corner
+        )
+        frames = [Path(CORNERS * self.pool + start, closed=True) for start in starts]
         colour = MUTED if len(frames) > 1 else RULE
         ax.add_collection(PathCollection(frames, facecolors="none", edgecolors=colour, lw=0.7))
         return mesh
@@ -87,7 +96,7 @@ class Grid:
         shapes = []
         for centre, (outline, width) in zip(centres, map(_letters, labels), strict=True):
             size = min(0.11, 0.6 * self.cell[1], 0.86 * self.cell[0] / max(width, 0.1))
-            shapes.append(Path(outline.vertices * size + centre, outline.codes))
+            shapes.append(Path(np.asarray(outline.vertices) * size + centre, outline.codes))
         letters = PathCollection(shapes, facecolors=INK, linewidths=0)
         ax.add_collection(letters)
         return letters

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import pandas
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
@@ -9,7 +10,7 @@ from matplotlib.collections import LineCollection
 from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError
 from neurosim.plot.samples import pick
-from neurosim.plot.style import SERIES, axes, plain
+from neurosim.plot.style import SERIES, axes, legend, plain
 
 MOST_SINGLE_RUNS = 100
 
@@ -49,24 +50,25 @@ def learning_curves(
         )
     ax = axes(ax, 6.4, 3.8)
     groups = table.groupby(by, sort=False, dropna=False) if by else [((), table)]
-    lines, names = [], []
+    entries = {}
     for index, (condition, rows) in enumerate(groups):
         colour, dashes = SERIES[index % len(SERIES)], ["-", "--", ":"][index // len(SERIES) % 3]
         each = rows.pivot(index="epoch", columns="seed", values=measure).astype(float)
+        each = each.replace([np.inf, -np.inf], np.nan)
         held, count = each.ffill(), each.shape[1]
-        if 1 < count * len(groups) <= MOST_SINGLE_RUNS and count > 1:
+        if 1 < count <= MOST_SINGLE_RUNS / len(groups):
             paths = [each[seed].dropna().reset_index().to_numpy() for seed in each]
             ax.add_collection(LineCollection(paths, colors=colour, lw=0.5, alpha=0.25))
         if count > 1:
             low, high = held.quantile([0.25, 0.75], axis=1).to_numpy()
             ax.fill_between(held.index, low, high, color=colour, alpha=0.18, lw=0)
         marker = "o" if len(held) < 8 else ""
-        lines += ax.plot(held.mean(axis=1), color=colour, lw=2, ls=dashes, marker=marker, ms=4)
+        (line,) = ax.plot(held.mean(axis=1), color=colour, lw=2, ls=dashes, marker=marker, ms=4)
         values = [f"{key} = {value}" for key, value in zip(by, condition, strict=True)]
-        names.append(plain(", ".join([*values, f"{count} run{'s' * (count > 1)}"])))
+        entries[", ".join([*values, f"{count} run{'s' * (count > 1)}"])] = line
     ax.set(xlabel="epoch", ylabel=plain(measure))
-    ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
-    ax.legend(lines, names, frameon=False, fontsize=9)
+    ax.locator_params(axis="x", integer=True)
+    legend(ax, entries)
     return ax
 
 

@@ -14,9 +14,10 @@ from scipy.interpolate import PchipInterpolator
 
 from neurosim.describe.network import Network
 from neurosim.plot.cells import sheet
+from neurosim.plot.gates import pool_word
 from neurosim.plot.layout import across, levels
 from neurosim.plot.samples import Recorded, as_dataset
-from neurosim.plot.style import BLANK, GO, INK, MUTED, NEGATIVE, axes, plain
+from neurosim.plot.style import BLANK, GO, INK, MUTED, NEGATIVE, axes, legend, plain
 
 EFFECTS: dict[str, dict[str, Any]] = {
     "excitatory": {"color": "#3b4654", "linestyle": "-", "head": "-|>", "marker": ">"},
@@ -38,7 +39,7 @@ def architecture(network: Network | Recorded, *, ax: Axes | None = None) -> Axes
         outline = network.outline()
     else:
         outline = json.loads(as_dataset(network).attrs["network"])
-    notes = {layer["name"]: _shape_text(layer) for layer in outline["layers"]}
+    notes = {layer["name"]: _shape_text(layer, pool_word(outline)) for layer in outline["layers"]}
     ranks: list[list[Hashable]] = [list(rank) for rank in levels(outline)]
     level = {name: depth for depth, rank in enumerate(ranks) for name in rank}
     widths = {n: 0.25 + LETTER * max(len(str(n)), 0.8 * len(notes.get(n, ""))) for n in level}
@@ -63,23 +64,22 @@ def architecture(network: Network | Recorded, *, ax: Axes | None = None) -> Axes
         ax.add_patch(FancyArrowPatch(path=path, arrowstyle=look["head"], mutation_scale=9, **line))
     sheet(ax, width, height)
     ax.set_anchor("N")
-    used = {name: look for name, look in EFFECTS.items() if any(k[2] == name for k in links)}
-    keys = [
-        Line2D([], [], color=look["color"], ls=look["linestyle"], marker=look["marker"], lw=1.1)
-        for look in used.values()
-    ]
-    place = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "ncols": 3}
-    ax.legend(keys, list(used), frameon=False, fontsize=9, columnspacing=1, **place)
+    entries = {
+        effect: Line2D([], [], color=look["color"], ls=look["linestyle"], marker=look["marker"])
+        for effect, look in EFFECTS.items()
+        if any(link[2] == effect for link in links)
+    }
+    legend(ax, entries, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=3)
     return ax
 
 
-def _shape_text(layer: Mapping[str, Any]) -> str:
+def _shape_text(layer: Mapping[str, Any], word: str) -> str:
     pools, (rows, columns) = math.prod(layer["shape"][:-2]), layer["shape"][-2:]
     if layer["grows"]:
         return "grows"
     if rows * columns == 1 or (pools, rows) == (1, 1):
         return f"{pools * columns} unit{'s' * (pools * columns > 1)}"
-    return f"{pools} stripes of " * (pools > 1) + f"{rows}×{columns}"
+    return f"{pools} {word}s of " * (pools > 1) + f"{rows}×{columns}"
 
 
 def _route(link: tuple[str, str, str], level: dict[Any, int], ranks: list[list[Any]]) -> list[Any]:
@@ -124,9 +124,9 @@ def _loop(x: float, y: float) -> Path:
 def _box(ax: Axes, name: str, note: str | None, x: float, y: float, width: float) -> None:
     """Draw a layer as a box with its shape, and a signal as a lozenge."""
     style = f"round,pad=0,rounding_size={0.04 if note else BOX / 2}"
-    colours = {"fc": BLANK, "ec": MUTED} if note else {"fc": "#e3f5ef", "ec": GO}
+    colours: Any = {"fc": BLANK, "ec": MUTED} if note else {"fc": "#e3f5ef", "ec": GO}
     ax.add_patch(FancyBboxPatch((x - width / 2, y - BOX / 2), width, BOX, style, lw=0.8, **colours))
-    centred = {"ha": "center", "va": "center"}
+    centred: Any = {"ha": "center", "va": "center"}
     weight = "bold" if note else "normal"
     ax.text(x, y - 0.06 * bool(note), plain(name), size=8.5, weight=weight, color=INK, **centred)
     ax.text(x, y + 0.095, note or "", size=7, color=MUTED, **centred)

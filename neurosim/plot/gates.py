@@ -5,6 +5,7 @@ stripe's gate is open. A pulse with the same first word, and then "gate_now", ma
 """
 
 import re
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,15 +24,27 @@ class Gates(NamedTuple):
 
 
 def gates_in(samples: Samples) -> dict[str, Gates]:
-    signals, found = [signal["name"] for signal in samples.outline["signals"]], {}
-    for name in filter(samples.tracks.__contains__, signals):
-        start = re.sub(r"gates?$", "", name)
-        pulse = f"{start}gate_now"
-        if start != name and (pulse in signals or not start[-1:].isalnum()):
-            values = samples.tracks[name]
+    found = {}
+    for name, pulse in _pulses(samples.outline).items():
+        if (values := samples.tracks.get(name)) is not None:
             decisions = _decisions(samples, values, samples.tracks.get(pulse))
             found[name] = Gates(_stripe_names(samples, name, values.shape[1]), *decisions, pulse)
     return found
+
+
+def pool_word(outline: Mapping[str, Any]) -> str:
+    return "stripe" if _pulses(outline) else "pool"
+
+
+def _pulses(outline: Mapping[str, Any]) -> dict[str, str]:
+    """Return the name of each signal of gates, with the name that its pulse would have."""
+    signals = [signal["name"] for signal in outline["signals"]]
+    starts = {name: re.sub(r"gates?$", "", name) for name in signals}
+    return {
+        name: f"{start}gate_now"
+        for name, start in starts.items()
+        if start != name and (f"{start}gate_now" in signals or not start[-1:].isalnum())
+    }
 
 
 def _decisions(samples: Samples, values: Any, pulse: Any) -> tuple[Any, Any]:

@@ -8,9 +8,10 @@ from matplotlib.animation import FuncAnimation
 from matplotlib.axes import Axes
 
 from neurosim.describe.parameters import checked
+from neurosim.plot import style
 from neurosim.plot.cells import Grid, sheet
 from neurosim.plot.samples import Recorded, Samples, pick, unit_labels
-from neurosim.plot.style import INK, MUTED, axes, colour_bar, plain, scale_of
+from neurosim.plot.style import INK, MUTED, plain
 
 WIDTH, GAP, BETWEEN_PHASES, TITLE, CAPTION, LETTER = 10.0, 0.5, 0.22, 0.22, 0.2, 0.078
 """Inches."""
@@ -41,7 +42,7 @@ def activations(
     ends = {str(samples.phase[time]): time for time in range(span.start, span.stop)}
     ends = pick(ends, phases or list(ends)[-2:], "The samples of this trial have no phase")
     ax, _ = _draw(samples, list(ends.values()), list(ends), variable, layers, ax)
-    ax.set_title(plain(samples.trial_title(trial)), loc="left", size=11)
+    style.title(ax, samples.trial_title(trial))
     return ax
 
 
@@ -66,9 +67,7 @@ def settling(
     def frame(index: int) -> Any:
         show([index])
         moment = f"{samples.phase[times[index]]}, cycle {samples.cycle[times[index]]}"
-        return [
-            ax.set_title(plain(f"{samples.trial_title(trial)}   {moment}"), loc="left", size=11)
-        ]
+        return [style.title(ax, f"{samples.trial_title(trial)}   {moment}")]
 
     frame(0)
     return FuncAnimation(ax.figure, frame, len(times), interval=80)  # type: ignore[arg-type]
@@ -85,7 +84,7 @@ def _draw(
     """Draw each layer once per caption. Return a function that puts some of `times` on show."""
     variable = samples.variable(variable)
     layers = {name: rows[times] for name, rows in samples.layers(variable, names).items()}
-    scale, panels = scale_of(layers), len(captions)
+    scale, panels = style.scale_of(layers), len(captions)
     labels = {name: unit_labels(samples.outline, name, v[0].size) for name, v in layers.items()}
     grids = {name: _grid(layers[name].shape[1:], labels[name], panels) for name in layers}
     least = 0.8 * LETTER * max(map(len, captions))
@@ -97,18 +96,18 @@ def _draw(
             for n in layers
         ]
     )
-    ax = axes(ax, max(size[0], 3) + 1.2, max(size[1], 1.4) + 0.5)
+    ax = style.axes(ax, max(size[0], 3) + 1.2, max(size[1], 1.4) + 0.5)
     drawn = []
     for (name, grid), (x, y) in zip(grids.items(), corners, strict=True):
         ax.text(x, y - 0.05, plain(titles[name]), size=9, weight="bold", color=INK, va="bottom")
         for panel, caption in enumerate(captions):
             corner = np.array([x + panel * pitches[name], y])
-            mesh = grid.draw(ax, corner, layers[name][panel], scale.colours)
+            mesh = grid.draw(ax, corner, layers[name][panel], scale)
             legible = grid.cell[0] >= SMALLEST_LABELLED_CELL and labels[name]
             drawn.append((name, panel, mesh, legible and grid.label(ax, corner, labels[name])))
             ax.text(corner[0], y + grid.size[1] + 0.04, plain(caption), size=8, c=MUTED, va="top")
     sheet(ax, max(size[0], 3), max(size[1], 1.4))
-    colour_bar(ax, scale, variable)
+    style.colour_bar(ax, scale, variable)
 
     def show(indices: Sequence[int]) -> None:
         for name, panel, mesh, letters in drawn:

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from neurosim.describe.parameters import checked
 from neurosim.plot.samples import pick
-from neurosim.plot.style import INK, NEGATIVE, POSITIVE, axes, plain
+from neurosim.plot.style import NEGATIVE, POSITIVE, axes, legend, plain
 
 
 def estimates(summary: pandas.DataFrame, measure: str, *, ax: Axes | None = None) -> Axes:
@@ -27,6 +27,6 @@ def estimates(summary: pandas.DataFrame, measure: str, *, ax: Axes | None = None
     ax.set(ylim=(len(rows) - 0.4, -0.6), xlabel=plain(measure), ylabel=plain(", ".join(conditions)))
     ax.tick_params(axis="y", length=0)
     ax.margins(x=0.12)
-    place = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 2, "borderaxespad": 0}
-    ax.legend(frameon=False, fontsize=9, labelcolor=INK, handletextpad=0.1, **place)
+    entries = {str(line.get_label()): line for line in ax.lines}
+    legend(ax, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
     return ax

@@ -54,17 +54,15 @@ def confusion(
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
     side = min(2.2 + 0.3 * len(names), 8)
     ax, scale = style.axes(ax, side + 1.5, side + 0.3), style.scale_of({"": shares})
-    ax.imshow(shares, cmap=scale.colours.cmap, norm=scale.colours.norm)
+    ax.imshow(shares, **scale.look)
     for row, column in np.argwhere(counts) if len(names) <= MOST_NAMED else ():
-        look = {"color": "white" if shares[row, column] > 0.55 else INK, "ha": "center"}
+        look: Any = {"color": "white" if shares[row, column] > 0.55 else INK, "ha": "center"}
         ax.text(
             column, row, counts[row, column], size=min(10, 150 / len(names)), va="center", **look
         )
     _name_axes(ax, names, names)
     ax.set(xlabel="predicted class", ylabel="true class")
-    ax.set_title(
-        f"{counts.trace() / counts.sum():.1%} of {counts.sum():,} right", loc="left", size=11
-    )
+    style.title(ax, f"{counts.trace() / counts.sum():.1%} of {counts.sum():,} right")
     style.colour_bar(ax, scale, "share of the true class", pad=0.04)
     return ax
 
@@ -84,9 +82,7 @@ def weights(source: Simulator | xarray.Dataset, projection: str, *, ax: Axes | N
     scale = style.scale_of({"": synapses.weight}, WEIGHT)
     ax = style.axes(ax, *np.clip(0.16 * shape[::-1], 2, 6) + np.array([2, 1.1]))
     extent = (-0.5, sizes[1] - 0.5, sizes[0] - 0.5, -0.5)
-    ax.imshow(
-        matrix, cmap=scale.colours.cmap, norm=scale.colours.norm, aspect="auto", extent=extent
-    )
+    ax.imshow(matrix, **scale.look, aspect="auto", extent=extent)
     _name_axes(ax, sender["labels"], receiver["labels"])
     for layer, size, line in [(receiver, sizes[0], ax.axhline), (sender, sizes[1], ax.axvline)]:
         pools = math.prod(layer["shape"][:-2])
@@ -94,7 +90,7 @@ def weights(source: Simulator | xarray.Dataset, projection: str, *, ax: Axes | N
             line(pool * size / pools - 0.5, color=INK, lw=0.7)
     ax.set_xlabel(plain(f"sending unit of {sender['name']}"))
     ax.set_ylabel(plain(f"receiving unit of {receiver['name']}"))
-    ax.set_title(plain(projection), loc="left", size=11)
+    style.title(ax, projection)
     style.colour_bar(ax, scale, "weight", pad=0.04)
     return ax
 
@@ -138,12 +134,12 @@ def receptive_fields(
         field, own = np.full(math.prod(sender["shape"]), np.nan), kept.receiver == unit
         field[kept.sender[own]] = kept.weight[own]
         corner = pitch * divmod(place, columns)[::-1] + (0, 0.17)
-        grid.draw(ax, corner, field, scale.colours)
+        grid.draw(ax, corner, field, scale)
         name = receiver["labels"][unit] if receiver["labels"] else unit
         ax.text(corner[0], corner[1] - 0.02, plain(name), size=7, color=MUTED, va="bottom")
     sheet(ax, width, height)
     title = f"Weights from {sender['name']} into units of {receiver['name']}"
-    ax.set_title(plain(title), loc="left", size=11)
+    style.title(ax, title)
     style.colour_bar(ax, scale, "weight")
     return ax
 
@@ -169,8 +165,8 @@ def _projection(source: Simulator | xarray.Dataset, name: str) -> tuple[Synapses
 
 
 def _name_axes(ax: Axes, columns: Sequence[Any], rows: Sequence[Any]) -> None:
+    ax.locator_params(integer=True, min_n_ticks=1)
     for axis, names in [(ax.xaxis, columns), (ax.yaxis, rows)]:
-        axis.get_major_locator().set_params(integer=True, min_n_ticks=1)  # type: ignore[call-arg]
         if 0 < len(names) <= MOST_NAMED:
             axis.set_ticks(range(len(names)), map(plain, names), size=min(9, 260 / len(names)))
     if 0 < len(columns) <= MOST_NAMED and max(len(str(name)) for name in columns) > 3:

@@ -89,4 +89,4 @@ def _chosen(samples: Samples, trials: slice | None) -> tuple[Samples, int]:
 def _height(sample: NDArray[Any], labels: list[str] | None, bands: int) -> float:
     if labels and len(labels) <= MOST_NAMED_ROWS:
         return max(ROW * len(labels), 0.2)
-    return max(min(0.5 * math.sqrt(sample.size / bands), ROW * sample.size, 3.5), 0.2)
+    return max(min(0.5 * math.sqrt(sample.size / bands), ROW * sample.size, 1.6 + 2 / bands), 0.2)

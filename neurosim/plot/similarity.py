@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from neurosim.errors import ValidationError
+from neurosim.plot import style
 from neurosim.plot.samples import Recorded, Samples, pick
-from neurosim.plot.style import INK, POSITIVE, SERIES, axes, plain
+from neurosim.plot.style import INK, POSITIVE, SERIES, plain
 
 MOST_LEAVES, MOST_NAMED = 200, 60
 
@@ -42,7 +43,7 @@ def clusters(
             f"A tree needs 2 to {MOST_LEAVES} differently labelled trials, not {len(names):,}."
         )
     means = np.array([patterns[group == index].mean(axis=0) for index in range(len(names))])
-    ax = axes(ax, 5.5, 1.1 + 0.17 * len(names))
+    ax = style.axes(ax, 5.5, 1.1 + 0.17 * len(names))
     hierarchy.dendrogram(
         hierarchy.linkage(means, "average"),
         labels=list(map(plain, names)),
@@ -52,7 +53,7 @@ def clusters(
         ax=ax,
     )
     ax.set_xlabel("Euclidean distance")
-    ax.set_title(title, loc="left", size=11)
+    style.title(ax, title)
     return ax
 
 
@@ -73,19 +74,14 @@ def components(
             "Components need two units or more, and trials whose patterns differ."
         )
     analysis = PCA(2, random_state=0)
-    points, ax = analysis.fit_transform(patterns), axes(ax, 5.5, 4.8)
+    points, ax = analysis.fit_transform(patterns), style.axes(ax, 5.5, 4.8)
     names = list(dict.fromkeys(labels))
     for index, name in enumerate(names if len(names) <= MOST_NAMED else [None]):
         own = points[[name in (label, None) for label in labels]]
-        ax.scatter(
-            *own.T,
-            s=22,
-            color=SERIES[index % len(SERIES) if len(names) < len(labels) else 0],
-            lw=0,
-            alpha=0.8,
-        )
-        beside = {"xytext": (4, 4), "textcoords": "offset points"}
-        ax.annotate(plain(name or ""), own.mean(axis=0), size=8, color=INK, **beside)
+        colour = SERIES[index] if len(names) <= len(SERIES) else POSITIVE
+        ax.scatter(own[:, 0], own[:, 1], s=24, color=colour, lw=0, alpha=0.8)
+        centre = own.mean(axis=0)
+        ax.annotate(plain(name or ""), centre, (4, 4), textcoords="offset points", size=8, c=INK)
     shares = analysis.explained_variance_ratio_
     ax.set(
         xlabel=f"first component ({shares[0]:.0%} of the variance)",
@@ -93,7 +89,7 @@ def components(
     )
     ax.margins(0.1)
     ax.set_aspect("equal", adjustable="datalim")
-    ax.set_title(title, loc="left", size=11)
+    style.title(ax, title)
     return ax
 
 
@@ -115,4 +111,4 @@ def _patterns(
     if not np.isfinite(patterns).all():
         raise ValidationError(f"{name}.{variable} has infinite values, so distances do not exist.")
     title = f"{name}.{variable} at the end of {phase or 'each trial'}"
-    return patterns, samples.data["label"].values[times].tolist(), plain(title)
+    return patterns, samples.data["label"].values[times].tolist(), title

@@ -9,6 +9,7 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import Colormap, LinearSegmentedColormap, Normalize
+from matplotlib.text import Text
 from numpy.typing import NDArray
 
 INK, MUTED, RULE, BLANK = "#1c2430", "#66707e", "#c5cbd4", "#f1f3f6"
@@ -31,6 +32,11 @@ class Scale(NamedTuple):
 
     colours: ScalarMappable
     factors: dict[str, float]
+
+    @property
+    def look(self) -> dict[str, Any]:
+        """The keywords that give an image these colours."""
+        return {"cmap": self.colours.cmap, "norm": self.colours.norm}
 
     def note(self, name: str) -> str:
         return "" if self.factors[name] == 1 else f" (×{self.factors[name]:g})"
@@ -80,6 +86,18 @@ def colour_bar(ax: Axes, scale: Scale, label: str, pad: float = 0.02) -> None:
     bar.set_label(plain(label) + " (times any factor shown)" * divided, size=9)
     bar.ax.tick_params(labelsize=8, color=MUTED)
     bar.ax.spines[:].set_visible(False)
+
+
+def title(ax: Axes, text: str) -> Text:
+    return ax.set_title(plain(text), loc="left", size=11)
+
+
+def legend(owner: Any, entries: Mapping[str, Any], **place: Any) -> None:
+    """Give axes or a figure a legend of these names and artists."""
+    spacing = {"columnspacing": 1.2, "handletextpad": 0.4}
+    owner.legend(
+        entries.values(), map(plain, entries), frameon=False, fontsize=9, **spacing, **place
+    )
 
 
 def plain(text: object) -> str:

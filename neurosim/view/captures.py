@@ -26,10 +26,11 @@ def capture(
     *,
     variables: Sequence[str] | None = None,
     every: Every = "cycle",
+    learn: bool = False,
 ) -> xarray.Dataset:
     """Record layers and signals through some trials, and add the weights.
 
-    The trials run on a copy of the simulator, without learning, so `sim` stays as it is.
+    The trials run on a copy of the simulator, so `sim` stays as it is.
 
     Args:
         sim: The simulator to look into.
@@ -37,13 +38,14 @@ def capture(
         variables: Names such as "act", for every layer that has them, or addresses. By default
             "act", "ge" and "vm", or the first variable of a layer that has none of those.
         every: When to take a sample.
+        learn: Whether the copy learns from the trials. The weights are those after the last one.
     """
     addresses = _addresses(checked(sim, Simulator, "sim"), variables)
     if trials is None:
         return with_weights(_present_state(sim, addresses), sim)
     twin = copy.deepcopy(sim)
     with twin.record(*addresses, every=every) as recording:
-        twin.run(_drawn(trials, sim.seed), learn=False)
+        twin.run(_drawn(trials, sim.seed), learn=learn)
     return with_weights(recording.data, twin)
 
 
@@ -54,6 +56,7 @@ def before_and_after(
     before: Simulator | None = None,
     variables: Sequence[str] | None = None,
     every: Every = "cycle",
+    learn: bool = False,
 ) -> dict[str, xarray.Dataset]:
     """Capture the same trials "before training" and "after training", as `capture` does.
 
@@ -66,7 +69,7 @@ def before_and_after(
         before = Simulator.__new__(Simulator)
         before.__setstate__(sim.__getstate__() | {"arrays": {}})
     return {
-        name: capture(each, trials, variables=variables, every=every)
+        name: capture(each, trials, variables=variables, every=every, learn=learn)
         for name, each in {"before training": before, "after training": sim}.items()
     }
 
@@ -89,18 +92,20 @@ def _drawn(task: Task, seed: int) -> Trials:
 
 def _addresses(sim: Simulator, wanted: Sequence[str] | None) -> list[str]:
     wanted = [wanted] if isinstance(wanted, str) else wanted
-    everything, addresses, known = sim.variables, [], {}
+    everything, addresses = sim.variables, []
+    known: dict[str, str] = {}
     for layer in sim.network.layers:
         own = {a.partition(".")[2]: a for a in everything if a.startswith(f"{layer.name}.")}
         own = {name: a for name, a in own.items() if sim[a].shape == sim.shape(layer)}
         chosen = [own[name] for name in wanted or USUAL_VARIABLES if name in own]
         addresses += chosen if chosen or wanted else list(own.values())[:1]
         known |= own
+    signals = [signal.name for signal in sim.network.signals]
     for name in wanted or ():
-        if name not in known and "." not in name and name not in sim.network:
+        if name not in known and "." not in name and name not in signals:
             raise UnknownNameError("No layer has the variable", name, known)
     addresses += [name for name in wanted or () if "." in name]
-    return addresses + [signal.name for signal in sim.network.signals]
+    return addresses + signals
 
 
 def _present_state(sim: Simulator, addresses: list[str]) -> xarray.Dataset:
@@ -115,4 +120,5 @@ def _present_state(sim: Simulator, addresses: list[str]) -> xarray.Dataset:
     cycle = max(sim.cycle - 1, 0)
     stamps = [[sim.epoch, sim.trial, np.searchsorted(ends, cycle, "right"), cycle, 0]]
     header = {"network": outline, "every": "trial", "labels": ["as it stands"], "layers": layers}
+    header["phases"] = [phase["name"] for phase in outline["phases"]]
     return to_dataset(header, arrays | {STAMPS: np.array(stamps)})

@@ -8,7 +8,7 @@ import xarray
 from matplotlib.colors import to_hex
 
 from neurosim.plot import style
-from neurosim.plot.gates import gates_in
+from neurosim.plot.gates import gates_in, pool_word
 from neurosim.plot.samples import Samples, unit_labels
 from neurosim.plot.synapses import synapses_in
 from neurosim.view.packing import Packer
@@ -86,6 +86,7 @@ class _Page:
         projections, too_large = self._projections(samples, share * MOST_SYNAPSES)
         return self._moments(samples, times) | {
             "layers": list(layers.values()),
+            "poolWord": pool_word(samples.outline),
             "projections": projections,
             "tracks": self._tracks(samples, tracks, times),
             "notices": notices + left_out("the weights of", too_large),

@@ -4,6 +4,7 @@ import json
 import zipfile
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray
@@ -22,7 +23,7 @@ def save_captures(captures: Viewable, path: FilePath) -> None:
     if Path(path).suffix.lower() != SUFFIX:
         raise ValidationError(f"The name of a file of captures must end in {SUFFIX}, not {path}.")
     described = {name: data.to_dict(data="array") for name, data in by_name(captures).items()}
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for dataset in described.values():
         for name, variable in (dataset["coords"] | dataset["data_vars"]).items():
             if variable["data"].dtype.hasobject:

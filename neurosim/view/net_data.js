@@ -44,6 +44,7 @@ class Capture {
     this.cycle = integers(described.cycle);
     this.layers = described.layers.map((layer) => ({
       ...layer,
+      poolWord: described.poolWord,
       size: layer.shape.reduce((a, b) => a * b),
       variables: new Map(layer.variables.map(([name, span]) => [name, reals(span)])),
     }));
@@ -103,8 +104,9 @@ class Capture {
 
 function unitName(layer, unit) {
   const poolSize = layer.shape[2] * layer.shape[3];
-  const stripe = poolSize < layer.size ? `, stripe ${Math.floor(unit / poolSize) + 1}` : "";
-  return `${layer.name} ${layer.labels[unit] ?? `unit ${unit}${stripe}`}`;
+  const pooled = poolSize > 1 && poolSize < layer.size;
+  const pool = pooled ? `, ${layer.poolWord} ${Math.floor(unit / poolSize) + 1}` : "";
+  return `${layer.name} ${layer.labels[unit] ?? `unit ${unit}`}${pool}`;
 }
 
 function format(value) {

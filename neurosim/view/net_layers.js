@@ -14,7 +14,14 @@ class LayerCard {
 
   /** Choose the size of a cell: `side` pixels, or more for a label, or less for want of room. */
   fit(side, room) {
-    const [poolRows, poolColumns, rows, columns] = this.layer.shape;
+    let [poolRows, poolColumns, rows, columns] = this.layer.shape;
+    if (poolRows === 1) {
+      // A long row of pools wraps, as a line of text does.
+      const perLine = Math.max(1, Math.floor(room / (columns * Math.min(side, 10) + 6)));
+      poolRows = Math.ceil(poolColumns / perLine);
+      poolColumns = Math.ceil(poolColumns / poolRows);
+    }
+    this.poolColumns = poolColumns;
     const pen = penFor(this.canvas, 1, 1);
     const text = this.layer.labels.reduce((w, label) => Math.max(w, pen.measureText(label).width), 0);
     const wanted = text || this.layer.size <= 8 ? Math.max(side, 22) : side;
@@ -22,7 +29,7 @@ class LayerCard {
     const widest = (room - 2 * MARGIN - gap * (poolColumns - 1)) / (poolColumns * columns || 1);
     const whole = (size) => (size > 3 ? Math.floor(size) : size);
     const width = Math.min(Math.max(wanted, Math.min(text + 8, 80)), widest, 640 / (poolRows * rows));
-    const height = Math.max(Math.min(width, wanted), Math.min(wanted, 48 / (poolRows * rows)));
+    const height = Math.max(Math.min(width, wanted), Math.min(wanted, 24, 72 / (poolRows * rows)));
     this.cell = [whole(width), whole(height)];
     this.pitch = [columns * this.cell[0] + gap, rows * this.cell[1] + gap];
     this.labelled = text > 0 && this.cell[0] >= Math.min(text, 80) * 0.6 && this.cell[1] >= 12;
@@ -31,7 +38,8 @@ class LayerCard {
   }
 
   corner(unit) {
-    const [, poolColumns, rows, columns] = this.layer.shape;
+    const { poolColumns } = this;
+    const [, , rows, columns] = this.layer.shape;
     const pool = Math.floor(unit / (rows * columns));
     const row = Math.floor(unit / columns) % rows;
     return [
@@ -42,15 +50,15 @@ class LayerCard {
 
   /** The unit under the pointer, if any. */
   unitAt({ clientX, clientY }) {
-    const [poolRows, poolColumns, rows, columns] = this.layer.shape;
+    const [, , rows, columns] = this.layer.shape;
     const { left, top } = this.canvas.getBoundingClientRect();
     const [[poolX, x], [poolY, y]] = [clientX - left, clientY - top].map((offset, i) => [
       Math.floor((offset - MARGIN) / this.pitch[i]),
       Math.floor(((offset - MARGIN) % this.pitch[i]) / this.cell[i]),
     ]);
-    const inside = Math.min(x, y) >= 0 && x < columns && y < rows;
-    if (!inside || poolX >= poolColumns || poolY >= poolRows) return undefined;
-    return ((poolY * poolColumns + poolX) * rows + y) * columns + x;
+    const unit = ((poolY * this.poolColumns + poolX) * rows + y) * columns + x;
+    const inside = Math.min(x, y) >= 0 && x < columns && y < rows && poolX < this.poolColumns;
+    return inside && unit < this.layer.size ? unit : undefined;
   }
 
   /** Fill each cell with a slice per picture: its activity, or each of its weights. */

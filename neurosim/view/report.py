@@ -4,7 +4,7 @@ import base64
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from matplotlib import pyplot
 from matplotlib.figure import Figure
@@ -102,10 +102,10 @@ def _panels(count: int, width: float, height: float) -> tuple[Figure, list[pyplo
 
 def _one_key(figure: Figure) -> Figure:
     """Keep one legend, above all the panels, and the conditions' names on the first panel only."""
-    legends = [ax.get_legend() for ax in figure.axes]
+    legends: list[Any] = [ax.get_legend() for ax in figure.axes]
     names = [text.get_text() for text in legends[0].get_texts()][:MOST_CONDITIONS]
     columns = max(1, int(figure.get_figwidth() / (0.075 * max(map(len, names)) + 0.6)))
-    look = {"loc": "outside upper left", "frameon": False, "fontsize": 9, "ncols": columns}
+    look: Any = {"loc": "outside upper left", "frameon": False, "fontsize": 9, "ncols": columns}
     figure.legend(legends[0].legend_handles[: len(names)], names, **look)
     figure.set_figheight(figure.get_figheight() + 0.2 * ((len(names) - 1) // columns))
     for index, (ax, legend) in enumerate(zip(figure.axes, legends, strict=True)):
@@ -115,6 +115,6 @@ def _one_key(figure: Figure) -> Figure:
     return figure
 
 
-def _captioned(figure: Figure, caption: str) -> Figure:
+def _captioned(figure: Any, caption: str) -> Figure:
     figure.set_label(caption)
     return figure
