@@ -13,7 +13,7 @@ X_train, X_test, y_train, y_test = train_test_split(
 model = abl.ABLClassifier(random_state=0).fit(X_train, y_train)
 print(f"Accuracy on unseen wines: {model.score(X_test, y_test):.1%}")
 reasons = model.explain(X_test[:2])
-print(reasons[["sample", "prediction", "category", "contribution", "typical alcohol"]])
+print(reasons[["sample", "prediction", "network", "category", "contribution", "typical alcohol"]])
 
 shown = X_train[["alcohol", "flavanoids"]]
 plane = abl.ABLClassifier(pairs=[("alcohol", "flavanoids")], random_state=0).fit(shown, y_train)

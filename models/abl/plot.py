@@ -89,14 +89,17 @@ def receptive_fields(
     sweep = {"Maps": np.repeat(positions[:, None], len(names), axis=1)}
     experience = sim["Category.experience"][0]
     seasoned = np.argsort(-experience)[: max(len(experience) // 2, 2)]
-    heights = _at_levels(sim, sweep, "Basis.act", [0])[0, :, 0, :, 0].max(axis=0)[:, seasoned]
+    at_rest = _at_levels(sim, sweep, "Basis.act", [0])[0, :, 0, :, 0][..., seasoned]
+    heights = at_rest.max(axis=0)
+    # A field that runs off the end of its map is high for that reason alone.
+    inside = np.where(at_rest[[0, -1]].max(axis=0) < 0.6 * heights, heights, heights / 10)
     if feature is None:
-        pool = int(np.argmax(heights.max(axis=1) / heights.min(axis=1)))
+        pool = int(np.argmax(inside.max(axis=1) / heights.min(axis=1)))
     elif (name := model.feature_names[model.feature_position(feature)]) in names:
         pool = names.index(name)
     else:
         raise ValidationError(f"{name} has no one-dimensional map of its own in the first network.")
-    pair = seasoned[[heights[pool].argmax(), heights[pool].argmin()]]
+    pair = seasoned[[inside[pool].argmax(), heights[pool].argmin()]]
     fields = np.array(
         [_at_levels(sim, sweep, "Basis.act", [rho])[0, :, 0, pool, 0][:, pair] for rho in levels]
     )
@@ -111,7 +114,7 @@ def receptive_fields(
         name = f"Generalist (T = {inhibition[1]:.2f}), ρ = {rho:g}"
         (lines[name],) = ax.plot(positions, field[:, 1], color=shade)
     ax.set_xlabel(style.plain(f"Position on the map of {names[pool]}"))
-    ax.set(ylabel="Response, relative to the specialist's peak", xlim=(0, 1), ylim=(0, None))
+    ax.set(ylabel="Relative response", xlim=(0, 1), ylim=(0, None))
     style.legend(ax, lines, **_BESIDE)
     style.title(ax, "Vigilance favours the generalist")
     return ax

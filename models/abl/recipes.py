@@ -12,8 +12,8 @@ class Recipe(Parameters):
 
     n_networks: int = param(1, low=1)
     axes: Literal["features", "rotated", "adapted"] = "features"
-    width: float | Literal["auto"] = param(0.75, above=0)
-    nodes: int | Literal["auto"] = param(7, low=2, high=128)
+    width: Literal["auto"] | float = param(0.75, above=0)
+    nodes: Literal["auto"] | int = param(7, low=2, high=128)
     cutoff: float = FeatureMaps.cutoff
     epochs: int = param(30, low=1)
     learning: Learning = param(Learning)

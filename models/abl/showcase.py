@@ -16,13 +16,13 @@ from neurosim.plot.synapses import with_weights
 def showcase(model: ABLClassifier, features: Floats, truth: NDArray[Any]) -> dict[str, Any]:
     """Return figures, and a recording in which a copy of the first network goes on learning."""
     sim = model.simulators_[0]
-    rows = np.random.default_rng(0).permutation(len(truth))[:200]
+    rows = np.random.default_rng(0).permutation(len(truth))[:500]
     trials = model.trials(features[rows], truth[rows])
     lengths = _search_lengths(sim, trials)
     # A few samples that vigilance puts right, between some that need no search.
-    searches = np.flatnonzero((lengths > 3) & (lengths < 25))[:3]
-    chosen = np.sort([*searches, *np.flatnonzero(lengths == 1)[: 8 - len(searches)]]).astype(int)
-    hard = features[rows[searches[0] if len(searches) else lengths.argmax()]]
+    searches = np.argsort(-np.where(lengths < 30, lengths, 0), kind="stable")[:3]
+    chosen = np.union1d(searches, np.flatnonzero(lengths == 1)[:5])
+    hard = features[rows[searches[0]]]
 
     twin = copy.deepcopy(sim)
     lessons = ns.Trials(trials.patterns, info={"class": truth[rows]}).take(chosen)
