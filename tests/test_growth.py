@@ -48,12 +48,14 @@ def test_a_layer_keeps_what_it_learned_as_it_outgrows_its_room(sim):
     np.testing.assert_array_equal(sim.weights("InToStore"), PATTERNS)
 
 
-def test_a_recording_shows_nan_before_a_unit_had_room(sim):
+def test_a_recording_shows_nan_before_a_unit_existed(sim):
     recording = sim.record("Store.born", "InToStore.wt")
     sim.run({"In": PATTERNS}, learn=True)
     born = recording["Store.born"].values[:, 0]
     assert born.shape == (150, 150)
-    assert np.isnan(born[0, 100]) and born[100, 100] == 100
+    np.testing.assert_array_equal(np.isnan(born), np.triu(np.ones((150, 150)), 1))
+    assert born[100, 100] == 100
+    assert np.isnan(recording["InToStore.wt"].values[3, 0, :6, 0, 0]).tolist() == [0, 0, 0, 0, 1, 1]
     np.testing.assert_array_equal(recording["InToStore.wt"][-1].squeeze(), PATTERNS)
 
 

@@ -121,6 +121,7 @@ def test_a_change_that_cannot_take_effect_is_refused(sim, change):
         (lambda sim: sim.__setitem__("Hidden.changed", 99), "its mechanism keeps"),
         (lambda sim: sim.set_weights("InputToHidden", np.ones((9, 16))), "receivers, senders"),
         (lambda sim: sim.lesion("Hidden", units=[16]), "units 0 to 15"),
+        (lambda sim: sim.lesion("Output", units=[0, 0, 1, 1, 0, 0]), "True and False"),
         (lambda sim: sim.release("Hidden"), "not clamped"),
         (lambda sim: sim.run_cycles(1), "start_trial"),
     ],
@@ -157,6 +158,33 @@ def test_lesioned_units_are_silent_and_do_not_learn(sim):
     sim.release("Hidden")
     sim.test(PAIRS)
     assert activity["Hidden.act"].max("time").values.ravel()[:8].max() > 0
+
+
+def test_a_lesion_of_no_units_does_nothing(sim):
+    whole = ns.Simulator(associator(), seed=1)
+    sim.lesion("Hidden", units=[])
+    for each in (sim, whole):
+        each.train(PAIRS)
+    assert everything(sim) == everything(whole)
+
+
+def test_a_silenced_output_is_always_wrong(sim):
+    sim.lesion("Output")
+    assert sim.test(PAIRS)["error"].all()
+
+
+def test_learning_sees_clamped_activity_until_it_is_released(sim):
+    sim.clamp("Hidden.act", 0.7)
+    sim.run_trial(FIRST)
+    np.testing.assert_allclose(sim["Hidden.avg_s"], 0.7, atol=1e-6)
+    sim.release("Hidden.act")
+    sim.run_trial(FIRST)
+    assert sim["Hidden.avg_s"].min() < 0.01
+
+
+def test_patterns_that_a_clamp_would_cut_off_bring_a_warning(sim):
+    with pytest.warns(UserWarning, match="Input cuts its patterns off at 0 and 1"):
+        sim.test({"Input": 255 * np.eye(9)})
 
 
 def test_a_cut_projection_carries_nothing(sim):

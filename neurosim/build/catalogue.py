@@ -91,6 +91,11 @@ class Catalogue:
             raise UnknownNameError("There is no variable", address, self.entries)
         return self.of(part, name)
 
+    def with_companions(self, entry: Entry) -> list[Entry]:
+        """Return a variable, and those that are clamped with it."""
+        siblings = (each for group in self._by_part[entry.part.name].values() for each in group)
+        return [entry, *(each for each in siblings if each.variable.clamped_with == entry.name)]
+
     def short_address(self, entry: Entry) -> str:
         unique = len(self._by_part[entry.part.name][entry.name]) == 1
         return f"{entry.part.name}.{entry.name}" if unique and entry.mechanism else entry.address

@@ -71,6 +71,22 @@ def as_matrices(state: State, projection: Any, rows: NDArray[Any]) -> NDArray[An
     return matrices.reshape(len(rows), *received, *sent)
 
 
+def as_they_grew(state: State, entry: Entry, rows: NDArray[Any], live: NDArray[Any]) -> Any:
+    """Shape samples, with NaN for units that did not exist yet. `live` is State's, per sample."""
+    if entry.variable.scope == "synapse" and entry.size:
+        samples = as_matrices(state, entry.part, rows)
+        ends = [(entry.part.receiver, len(entry.part.receiver.shape)), (entry.part.sender, -1)]
+    else:
+        samples, ends = as_seen(state, entry, rows), [(entry.layer, -1)] if entry.layer else []
+    for layer, axis in ends:
+        if layer.grows and entry.size:
+            exists = np.arange(samples.shape[axis]) < live[:, state.growing.index(layer), None]
+            spread = [len(rows), *[1] * (samples.ndim - 1)]
+            spread[axis] = samples.shape[axis]
+            samples = np.where(exists.reshape(spread), samples, np.float32(np.nan))
+    return samples
+
+
 def live_shape(state: State, layer: Layer) -> tuple[int, ...]:
     return (*layer.shape[:-1], state.live_units(layer))
 

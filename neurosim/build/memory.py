@@ -1,6 +1,7 @@
 """Allocates arrays as kernels need them, and refuses what would not fit."""
 
 import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ def room_for(shape: tuple[int, ...], dtype: DTypeLike) -> int:
     return size + LINE if size % 1024 == 0 else size
 
 
-def aligned_bytes(size: int) -> NDArray[np.uint8]:
+def _aligned_bytes(size: int) -> NDArray[np.uint8]:
     # NumPy asks for huge pages from 4 MB on. They make scattered rows of weights quicker to reach.
     boundary = HUGE_PAGE if size > HUGE_PAGE // 8 else LINE
     block = np.zeros(size + 2 * boundary, np.uint8)
@@ -44,11 +45,21 @@ def aligned_bytes(size: int) -> NDArray[np.uint8]:
     return block[start : start + size]
 
 
-def carve(block: NDArray[np.uint8], shape: tuple[int, ...], dtype: DTypeLike) -> NDArray[Any]:
-    return block[: math.prod(shape) * np.dtype(dtype).itemsize].view(dtype).reshape(shape)
+def in_one_block(
+    wanted: Mapping[str, tuple[tuple[int, ...], DTypeLike]],
+) -> tuple[NDArray[np.uint8], dict[str, NDArray[Any]]]:
+    """Return a block of zeros, and arrays of these shapes and types that lie in it in order."""
+    sizes = [room_for(*each) for each in wanted.values()]
+    block = rest = _aligned_bytes(sum(sizes))
+    arrays = {}
+    for (name, (shape, dtype)), size in zip(wanted.items(), sizes, strict=True):
+        arrays[name], rest = np.ndarray(shape, dtype, rest), rest[size:]
+    return block, arrays
 
 
-def copied(array: NDArray[Any]) -> NDArray[Any]:
-    copy = carve(aligned_bytes(room_for(array.shape, array.dtype)), array.shape, array.dtype)
-    copy[...] = array
-    return copy
+def copied(arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Copy arrays into one block."""
+    _, copies = in_one_block({name: (each.shape, each.dtype) for name, each in arrays.items()})
+    for name, array in arrays.items():
+        copies[name][...] = array
+    return copies

@@ -126,12 +126,12 @@ class State:
         small = [entry for entry in entries if entry.variable.scope != "synapse"]
         small.sort(key=lambda entry: not is_checked(entry))
         large = [e for e in entries if e.variable.scope == "synapse" and e.address not in carried]
-        block, placed = _in_one_block(small, sizes)
+        block, placed = _in_one_block(small)
         self.checked = block[: sum(sizes[e.address] for e in small if is_checked(e))].view("f4")
         self.checked_in_use = np.zeros(len(self.checked), bool)  # not the room between arrays
         for entry in filter(is_checked, small):
             self.checked_in_use[self.place_in_checked(placed[entry.address]) :][: entry.size] = True
-        placed |= _in_one_block(large, sizes)[1]
+        placed |= _in_one_block(large)[1]
         self.arrays: dict[str, NDArray[Any]] = {
             entry.address: _holding(entry, placed.get(entry.address), carried.get(entry.address))
             for entry in entries
@@ -150,15 +150,8 @@ def _follow(entry: Entry, leader: NDArray[Any], out: NDArray[Any]) -> NDArray[An
     return out
 
 
-def _in_one_block(
-    entries: list[Entry], sizes: Mapping[str, int]
-) -> tuple[NDArray[np.uint8], dict[str, NDArray[Any]]]:
-    block = rest = memory.aligned_bytes(sum(sizes[entry.address] for entry in entries))
-    placed = {}
-    for entry in entries:
-        placed[entry.address] = memory.carve(rest, entry.stored_shape, entry.variable.dtype)
-        rest = rest[sizes[entry.address] :]
-    return block, placed
+def _in_one_block(entries: list[Entry]) -> tuple[NDArray[np.uint8], dict[str, NDArray[Any]]]:
+    return memory.in_one_block({e.address: (e.stored_shape, e.variable.dtype) for e in entries})
 
 
 def _holding(entry: Entry, place: Any, values: NDArray[Any] | None) -> NDArray[Any]:

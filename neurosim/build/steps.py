@@ -28,13 +28,19 @@ class Step:
     def __init__(
         self, function: Function, *arguments: Any, label: str = "", calls_others: bool = False
     ) -> None:
-        self.function, self.arguments, self.calls_others = function, arguments, calls_others
+        self.function, self.calls_others = function, calls_others
+        self.arguments = [_for_python(each) for each in arguments] if INTERPRETED else arguments
         self.label = label or function.__name__
         self.arrays: list[int] = []
         """Where in memory each array that it may write begins."""
         self._words: list[int] = []
         self.layout = tuple(self._pack(argument) for argument in arguments)
         self.frame = np.array(self._words, np.int64)
+
+    def rebind(self, *arguments: Any) -> None:
+        """Take other arrays of the same types. Tables that hold this step stay valid."""
+        twin = Step(self.function, *arguments)
+        self.frame[:], self.arrays, self.arguments = twin.frame, twin.arrays, twin.arguments
 
     def _pack(self, value: Any) -> tuple[Any, ...]:
         if isinstance(value, dict):
@@ -63,9 +69,14 @@ class Step:
     def call(self) -> Any:
         """A function of no arguments that runs the step. It returns 0 if the kernel failed."""
         if INTERPRETED:
-            return functools.partial(_interpret, self.function, *map(_for_python, self.arguments))
+            return self._interpret
         native = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(self.address)  # frees the GIL
         return functools.partial(native, self.frame.ctypes.data)
+
+    def _interpret(self) -> int:
+        with np.errstate(all="ignore"):
+            self.function(*self.arguments)
+        return 1
 
 
 def table(steps: Sequence[Step]) -> NDArray[Any]:
@@ -106,12 +117,6 @@ def flush_denormals() -> int:
 
 def restore_denormals(setting: int) -> None:
     """Undo `flush_denormals`."""
-
-
-def _interpret(function: Function, *arguments: Any) -> int:
-    with np.errstate(all="ignore"):
-        function(*arguments)
-    return 1
 
 
 def _for_python(value: Any) -> Any:

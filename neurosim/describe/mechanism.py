@@ -59,6 +59,7 @@ class Variable:
         follows: `(other, function)`: whenever the part's variable `other` is set from Python,
             this one becomes `function(mechanism, its values)`, element by element.
         activity: Whether a lesion silences it.
+        clamped_with: A variable of the same part. A clamp on that holds this one too.
         learned: Whether it outlasts `reset_activity`. By default only synapses' values do.
         logged: Whether it is a column of the trial table. NaN then means "not on this trial".
         checked: Whether a NaN or infinity in it stops the run. Synapses are checked through
@@ -72,6 +73,7 @@ class Variable:
     when: str | None = None
     follows: tuple[str, Callable[[Any, Any], ArrayLike]] | None = None
     activity: bool = False
+    clamped_with: str | None = None
     learned: bool | None = None
     logged: bool = False
     checked: bool = True

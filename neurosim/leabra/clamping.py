@@ -37,6 +37,11 @@ class Clamp(Mechanism):
         return site.part.neuron.rate
 
     @property
+    def pattern_range(self) -> tuple[float, float]:
+        """The values that a pattern may have without a warning that they get cut off."""
+        return (min(self.low, 0), max(self.high, 1)) if self.hard else (-np.inf, np.inf)
+
+    @property
     def hardness(self) -> float:
         return float(self.hard)
 
@@ -115,7 +120,7 @@ class TargetClamp(Clamp):
     def score(self, layer: View) -> None:
         sse = 0.0
         for i in range(layer.size):
-            difference = layer.act_p[i] - layer.act_m[i]
+            difference = clip(self.pattern[i], self.low, self.high) - layer.act_m[i]
             sse += difference * difference if abs(difference) >= self.tolerance else 0
         self.sse[0] = sse if self.given[0] else np.nan
         self.error[0] = (1.0 if sse > 0 else 0.0) if self.given[0] else np.nan

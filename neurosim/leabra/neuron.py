@@ -36,7 +36,7 @@ class Neuron(Units):
     vm = Variable("unit", "vm_init")
     inet = Variable("unit")
     gi = Variable("unit")
-    act_lrn = Variable("unit", "act_init", activity=True)
+    act_lrn = Variable("unit", "act_init", activity=True, clamped_with="act")
     """The activity that it would have without adaptation. Learning uses this."""
     excess = Variable("unit")
     """How far the unit is above threshold, which the rate code turns into firing."""

@@ -5,13 +5,18 @@ from typing import Any
 import numpy as np
 
 from neurosim import Parameters, ValidationError, param
-from neurosim.kernels import at_least, clip, exp, log, where
+from neurosim.kernels import at_least, clip, exp, log, peak, where
 
 
 def bounded(weight: float, change: float, soft: bool) -> float:
     """Add a change and keep the weight in 0..1. A soft bound shrinks steps towards either end."""
     room = where(change > 0, 1 - weight, weight)
     return clip(weight + (change * room if soft else change), 0, 1)
+
+
+def renewed(changed: bool, new: float, old: float) -> float:
+    """Choose between two weights. A plain `where` would become a masked store, which is slow."""
+    return peak(where(changed, new, 0), where(changed, 0, old))
 
 
 class Contrast(Parameters):

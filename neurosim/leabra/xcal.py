@@ -4,7 +4,7 @@ import numpy as np
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, kernel, param
 from neurosim.kernels import at_least, fan_out, peak, synapse, where
-from neurosim.leabra.weights import Balance, Contrast, bounded, enhanced, growth_factor
+from neurosim.leabra.weights import Balance, Contrast, bounded, enhanced, growth_factor, renewed
 
 
 class XCAL(Mechanism):
@@ -44,6 +44,8 @@ class XCAL(Mechanism):
     """The linear weight."""
     moment = Variable("synapse", when="momentum")
     pending = Variable("synapse", when="learns_early", learned=False)
+    change = Variable("receiver")
+    """Working room, for the synapses of one sender."""
     norm = Variable("sender", learned=True)
     growth = Variable("receiver", 1, when="balanced", learned=True)
     strong_sum = Variable("receiver", when="balanced")
@@ -104,40 +106,53 @@ def _xcal(self: XCAL, x: float, threshold: float) -> float:
 
 
 def _sweep(self: XCAL, projection: View, sender: View, receiver: View, final: bool) -> None:
+    # Short loops over one sender's synapses overlap their iterations better than one long loop.
     for s in range(sender.size):
-        if sender.avg_s[s] < self.silent and sender.avg_m[s] < self.silent:
-            if final and self.learns_early:
-                for j in range(fan_out(projection, s)):
-                    _change_weight(self, projection, *synapse(projection, s, j), 0.0)
+        silent = sender.avg_s[s] < self.silent and sender.avg_m[s] < self.silent
+        if silent and not self.learns_early:
             continue
-        norm = highest = self.norm[s] * (1 - 1 / self.norm_tau)
-        for j in range(fan_out(projection, s)):
-            k, r = synapse(projection, s, j)
-            x = sender.avg_s_lrn[s] * receiver.avg_s_lrn[r]
-            hebbian = self.hebbian_terms[0] + self.hebbian_terms[1] * receiver.avg_l_lrn[r]
-            d = self.error_driven * _xcal(self, x, sender.avg_m[s] * receiver.avg_m[r])
-            d = where(x < self.floor, 0, d + hebbian * _xcal(self, x, receiver.avg_l[r]))
-            rate = self.lrate
-            if self.normalize:
-                highest = peak(highest, abs(d))
-                own = at_least(abs(d), norm)
-                rate *= self.norm_gain / at_least(own, self.norm_min)
-            if self.momentum:
-                self.moment[k] = self.moment[k] * (1 - 1 / self.momentum_tau) + d
-                d = self.momentum_gain * self.moment[k]
-            if final:
-                _change_weight(self, projection, k, r, rate * d)
-            else:
-                self.pending[k] += rate * d
-        self.norm[s] = highest
+        if not silent:
+            _compare(self, projection, sender, receiver, s)
+            _smooth(self, projection, s)
+        if self.learns_early:
+            for j in range(fan_out(projection, s)):
+                k, _ = synapse(projection, s, j)
+                self.change[j] = self.pending[k] + (0 if silent else self.change[j])
+                self.pending[k] = 0 if final else self.change[j]
+        if final:
+            _move_weights(self, projection, s)
 
 
-def _change_weight(self: XCAL, projection: View, k: int, r: int, change: float) -> None:
-    if self.learns_early:
-        change += self.pending[k]
-        self.pending[k] = 0
-    if self.balanced:
-        change *= where(change > 0, self.growth[r], 2 - self.growth[r])
-    self.lwt[k] = bounded(self.lwt[k], change, self.soft_bound)
-    weight = enhanced(self.contrast, self.lwt[k])
-    projection.wt[k] = where(change != 0, weight, projection.wt[k])
+def _compare(self: XCAL, projection: View, sender: View, receiver: View, s: int) -> None:
+    for j in range(fan_out(projection, s)):
+        _, r = synapse(projection, s, j)
+        x = sender.avg_s_lrn[s] * receiver.avg_s_lrn[r]
+        hebbian = self.hebbian_terms[0] + self.hebbian_terms[1] * receiver.avg_l_lrn[r]
+        d = self.error_driven * _xcal(self, x, sender.avg_m[s] * receiver.avg_m[r])
+        self.change[j] = where(x < self.floor, 0, d + hebbian * _xcal(self, x, receiver.avg_l[r]))
+
+
+def _smooth(self: XCAL, projection: View, s: int) -> None:
+    norm = highest = self.norm[s] * (1 - 1 / self.norm_tau)
+    for j in range(fan_out(projection, s)):
+        k, _ = synapse(projection, s, j)
+        d, rate = self.change[j], self.lrate
+        if self.normalize:
+            highest = peak(highest, abs(d))
+            rate *= self.norm_gain / at_least(abs(d), at_least(norm, self.norm_min))
+        if self.momentum:
+            self.moment[k] = self.moment[k] * (1 - 1 / self.momentum_tau) + d
+            d = self.momentum_gain * self.moment[k]
+        self.change[j] = rate * d
+    self.norm[s] = highest
+
+
+def _move_weights(self: XCAL, projection: View, s: int) -> None:
+    for j in range(fan_out(projection, s)):
+        k, r = synapse(projection, s, j)
+        change = self.change[j]
+        if self.balanced:
+            change *= where(change > 0, self.growth[r], 2 - self.growth[r])
+        self.lwt[k] = bounded(self.lwt[k], change, self.soft_bound)
+        weight = enhanced(self.contrast, self.lwt[k])
+        projection.wt[k] = renewed(change != 0, weight, projection.wt[k])

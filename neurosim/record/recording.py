@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from neurosim.build import growth, memory
-from neurosim.build.catalogue import Entry
 from neurosim.build.state import CYCLE, EPOCH, PHASE, ROW, TRIAL, State
 from neurosim.build.steps import Step
 from neurosim.describe.parameters import checked
@@ -21,9 +20,12 @@ from neurosim.record.stores import DiskStore, MemoryStore
 if TYPE_CHECKING:
     import xarray
 
-BUFFER_BYTES = 2**19
-"""Small enough to stay in the CPU's cache."""
+KEPT_BUFFER_BYTES = 2**22 - 2**16
+"""A recording that keeps all hands its full buffers to the store. This fills two huge pages."""
+REUSED_BUFFER_BYTES = 2**20
+"""Any other uses one buffer again and again, which should stay in the CPU's cache."""
 LABEL = STAMP.index("label")
+LIVE = ":live"
 
 
 def copy_out(row: int, variable: Any, rows: Any) -> None:
@@ -63,6 +65,7 @@ class Recording:
         self._labels: dict[str, int] = {}
         self._phases: dict[str, int] = {}
         self._filled, self._labelled = np.zeros(1, np.int64), 0
+        self._keeps_all = to is None and last is None
         self.attach(state)
         if to is not None and (last or any(growth.touches_growth(e.part) for e in self._entries)):
             raise ValidationError("A recording on disk takes neither `last` nor a growing layer.")
@@ -113,16 +116,28 @@ class Recording:
         self._most_per_trial = per_trial or sum(phase.cycles for phase in schedule)
         self._sample_bytes = 8 * len(STAMP) + sum(state.arrays[e.address].nbytes for e in entries)
         self._require_memory(self._most_per_trial)
-        rows = max(self._most_per_trial, BUFFER_BYTES // self._sample_bytes)
-        self._stamps = np.zeros((rows, len(STAMP)), np.int64)
-        self._buffers = [np.zeros((rows, e.size), e.variable.dtype) for e in entries]
-        self.steps = [
-            Step(copy_out, self._filled[0, ...], state.arrays[entry.address].reshape(-1), buffer)
-            for entry, buffer in zip(entries, self._buffers, strict=True)
-        ]
-        phases = np.array([self._phases.setdefault(p.name, len(self._phases)) for p in schedule])
+        self._phase_codes = np.array(
+            [self._phases.setdefault(phase.name, len(self._phases)) for phase in schedule]
+        )
+        self.steps = [Step(*call) for call in self._new_buffers()]
+
+    def _new_buffers(self) -> list[tuple[Any, ...]]:
+        """Allocate them, and return the kernels and arguments that fill them."""
+        size = KEPT_BUFFER_BYTES if self._keeps_all else REUSED_BUFFER_BYTES
+        rows = max(1, size // self._sample_bytes // self._most_per_trial) * self._most_per_trial
+        wanted = {e.address: ((rows, e.size), e.variable.dtype) for e in self._entries}
+        if any(growth.touches_growth(entry.part) for entry in self._entries):
+            wanted[LIVE] = (rows, len(self._state.live)), np.int64
+        _, self._buffers = memory.in_one_block(wanted | {STAMPS: ((rows, len(STAMP)), np.int64)})
+        self._stamps, arrays = self._buffers[STAMPS], self._state.arrays | {LIVE: self._state.live}
         lag = int(self.every != "cycle"), int(self.every == "trial")  # the clock has moved on
-        self.steps.append(Step(stamp, state.clock, self._stamps, self._filled, phases, *lag))
+        return [
+            *(
+                (copy_out, self._filled[0, ...], arrays[a].ravel(), self._buffers[a])
+                for a in wanted
+            ),
+            (stamp, self._state.clock, self._stamps, self._filled, self._phase_codes, *lag),
+        ]
 
     def expect(self, trials: int) -> None:
         """Refuse now if the samples of so many more trials would not fit in memory."""
@@ -158,15 +173,20 @@ class Recording:
         end = int(self._filled[0])
         rows = slice(max(0, end - (self.last or end)), end)
         chunk = {STAMPS: self._stamps[rows]}
-        for entry, buffer in zip(self._entries, self._buffers, strict=True):
-            chunk[self._names[entry.address]] = self._as_seen(entry, buffer[rows])
-        self._store.append(chunk, self._header)
+        for entry in self._entries:
+            samples = self._buffers[entry.address][rows]
+            chunk[self._names[entry.address]] = (
+                growth.as_they_grew(self._state, entry, samples, self._buffers[LIVE][rows])
+                if growth.touches_growth(entry.part)
+                else growth.as_seen(self._state, entry, samples)
+            )
+        hand_over = self._keeps_all and 2 * end > len(self._stamps)
+        copy = isinstance(self._store, MemoryStore) and not hand_over
+        self._store.append({k: v.copy() for k, v in chunk.items()} if copy else chunk, self._header)
         self._filled[0] = self._labelled = 0
-
-    def _as_seen(self, entry: Entry, rows: Any) -> Any:
-        if entry.variable.scope == "synapse" and growth.touches_growth(entry.part):
-            return growth.as_matrices(self._state, entry.part, rows)
-        return growth.as_seen(self._state, entry, rows)
+        if hand_over:
+            for step, (_, *arguments) in zip(self.steps, self._new_buffers(), strict=True):
+                step.rebind(*arguments)
 
     def _header(self) -> dict[str, Any]:
         outline = self._state.network.outline()

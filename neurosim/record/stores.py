@@ -32,7 +32,7 @@ class MemoryStore:
 
     def append(self, chunk: Chunk, header: Callable[[], dict[str, Any]]) -> None:
         if len(chunk[STAMPS]) or not self._chunks:
-            self._chunks.append({name: rows.copy() for name, rows in chunk.items()})
+            self._chunks.append(chunk)
             self.count += len(chunk[STAMPS])
         while self._last and self.count - len(self._chunks[0][STAMPS]) >= self._last:
             self.count -= len(self._chunks.popleft()[STAMPS])

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim.build import binding, growth
-from neurosim.build.catalogue import Catalogue, Entry
+from neurosim.build.catalogue import Catalogue
 from neurosim.build.state import EPOCH, IN_TRIAL, LEARNING, ROW, TRIAL, Snapshot, State, is_checked
 from neurosim.describe.changes import fingerprint, refuse_fixed_changes
 from neurosim.describe.network import Network
-from neurosim.describe.parameters import Edits
+from neurosim.describe.parameters import Edits, checked
 from neurosim.describe.trials import Trials
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.record.recording import Recording
@@ -50,7 +50,13 @@ class Machine:
         for recording in self.recordings:
             recording.attach(state)
         self.state, self._kernels = state, kernels
-        self.logged = [e for e in state.catalogue.entries.values() if e.variable.logged]
+        logged = [entry for entry in state.catalogue.entries.values() if entry.variable.logged]
+        names = [entry.name for entry in logged]
+        self.logged = {
+            e.name if names.count(e.name) == 1 else state.catalogue.short_address(e): e
+            for e in logged
+        }
+        """The logged variables, by the names of their columns."""
         self.relink()
 
     def relink(self) -> None:
@@ -90,7 +96,7 @@ class Machine:
     @property
     def program(self) -> Program:
         if self._program is None:
-            results = [*self.logged, *map(self.state.catalogue.find, self._collected)]
+            results = [*self.logged.values(), *map(self.state.catalogue.find, self._collected)]
             staging = Staging(self.state, results)
             self._program = Program(
                 self.state,
@@ -106,10 +112,6 @@ class Machine:
         """Compile or load the kernels now, so that the first batch is timed without that."""
         _ = self.program
 
-    def column_name(self, entry: Entry) -> str:
-        alone = sum(other.name == entry.name for other in self.logged) == 1
-        return entry.name if alone else self.state.catalogue.short_address(entry)
-
     def prepare(self, learn: bool) -> None:
         """Get ready to start a trial."""
         clock = self.refresh().clock
@@ -118,7 +120,7 @@ class Machine:
                 f"Trial {clock[TRIAL]} is under way. End it with finish_trial() or "
                 "reset_activity() before you start another."
             )
-        clock[LEARNING] = learn
+        clock[LEARNING] = learn if isinstance(learn, bool) else checked(learn, bool, "learn")
         if self.state.growing and (self.state.live >= self.state.room).any():
             self.make_room()
 
@@ -139,6 +141,7 @@ class Machine:
             self.program.staging.check(
                 name, patterns.shape[1:] if trials.given[name].any() else None
             )
+            self.program.staging.check_values(name, patterns)
         for name in trials.info.keys() & self.program.staging.inputs.keys():
             raise ValidationError(
                 f"The column {name!r} only describes the trials, or holds text, so it would not "
@@ -164,7 +167,7 @@ class Machine:
             for result, output in zip(results, staging.outputs, strict=True):
                 result[done : done + ran] = output[:ran]
             done += ran
-        names = [*map(self.column_name, self.logged), *collect]
+        names = [*self.logged, *collect]
         return {
             name: growth.as_seen(self.state, self.state.catalogue.entries[entry.address], result)
             for name, entry, result in zip(names, entries, results, strict=True)

@@ -97,7 +97,7 @@ class Simulator:
     ) -> dict[str, NDArray[Any]]:
         """Run trials once, in order. Return scores and collected variables as arrays."""
         collect = [collect] if isinstance(collect, str) else collect
-        return self._machine.run_table(as_trials(trials), checked(learn, bool, "learn"), collect)
+        return self._machine.run_table(as_trials(trials), learn, collect)
 
     def run_trial(
         self, patterns: Patterns, *, learn: bool = True, label: str = ""
@@ -148,16 +148,17 @@ class Simulator:
         return self._end_trial()
 
     def _stage_trial(self, patterns: Patterns, learn: bool, label: str) -> None:
-        self._machine.prepare(checked(learn, bool, "learn"))
+        self._machine.prepare(learn)
         self._machine.stage_one(patterns)
         self._label = str(label)
 
     def _end_trial(self) -> dict[str, Any]:
         machine = self._machine
         machine.advance_one(self._label)
+        outputs = machine.program.staging.outputs
         return {
-            machine.column_name(entry): self._read(entry) if entry.shape else rows.item(0)
-            for entry, rows in zip(machine.logged, machine.program.staging.outputs, strict=False)
+            name: self._read(entry) if entry.shape else rows.item(0)
+            for (name, entry), rows in zip(machine.logged.items(), outputs, strict=False)
         }
 
     def _in_trial(self) -> Machine:
@@ -322,10 +323,10 @@ class Simulator:
             )
         chosen = _chosen(units, entry.size, address)
         fitted = _fitted(values, entry.shape if units is None else chosen.shape, address).ravel()
-        held = self._machine.interventions.held.setdefault(
-            entry.address, np.full(entry.size, np.nan, np.float32)
-        )
-        held[chosen] = state.arrays[entry.address].reshape(-1)[chosen] = fitted
+        for each in state.catalogue.with_companions(entry):
+            free = np.full(entry.size, np.nan, np.float32)
+            held = self._machine.interventions.held.setdefault(each.address, free)
+            held[chosen] = state.arrays[each.address].reshape(-1)[chosen] = fitted
         self._machine.relink()
 
     def lesion(self, part: Part | str, units: ArrayLike | None = None) -> None:
@@ -359,10 +360,12 @@ class Simulator:
         """Undo the clamps, lesions and freezing of one variable or part, or of everything."""
         state, now = self._machine.refresh(), self._machine.interventions
         name = target.name if isinstance(target, Part) else target
-        if name is not None and name not in state.network:
-            name = state.catalogue.find(name).address
-        names = {*now.held, *now.cut, *now.frozen}
-        undone = {each for each in names if name in (None, each, each.partition(".")[0])}
+        undone = {*now.held, *now.cut, *now.frozen}
+        if name in state.network:
+            undone = {each for each in undone if each.partition(".")[0] == name}
+        elif name is not None:
+            entries = state.catalogue.with_companions(state.catalogue.find(name))
+            undone &= {entry.address for entry in entries}
         if name is not None and not undone:
             raise ValidationError(f"{name} is not clamped, lesioned or frozen.")
         held = {address: values for address, values in now.held.items() if address not in undone}
@@ -397,8 +400,7 @@ class Simulator:
         }
 
     def __setstate__(self, saved: Mapping[str, Any]) -> None:
-        arrays = {address: memory.copied(array) for address, array in saved["arrays"].items()}
-        self._start(saved["network"], saved["seed"], arrays)
+        self._start(saved["network"], saved["seed"], memory.copied(saved["arrays"]))
         self._machine.interventions = saved["interventions"]
 
     def __repr__(self) -> str:
@@ -425,6 +427,9 @@ def _chosen(units: ArrayLike | None, size: int, address: str) -> NDArray[Any]:
     if units is None:
         return np.arange(size)
     try:
-        return np.arange(size)[np.ravel(units)]
+        chosen = np.arange(size)[np.ravel(units) if np.size(units) else []]
     except IndexError as error:
         raise ValidationError(f"{address} has the units 0 to {size - 1}: {error}.") from None
+    if len(np.unique(chosen)) < len(chosen):
+        raise ValidationError("`units` names a unit twice. A mask must hold True and False.")
+    return chosen

@@ -1,5 +1,6 @@
 """Buffers through which a batch of trials enters compiled code, and its results come back."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ from neurosim.errors import UnknownNameError, ValidationError
 from neurosim.record.recording import copy_out
 
 BATCH_BYTES, BATCH_TRIALS = 2**21, 4096
+LARGEST = float(np.finfo(np.float32).max)
 
 
 def feed_layer(row: int, rows: Any, present: Any, pattern: Any, given: Any) -> None:
@@ -47,6 +49,13 @@ class Staging:
         self.capacity = int(np.clip(BATCH_BYTES // (4 * width + 1), 1, BATCH_TRIALS))
         self._present = np.zeros((len(self.inputs), self.capacity), np.uint8)
         self._buffers: dict[str, tuple[NDArray[Any], NDArray[Any]]] = {}
+        self._ranges = {
+            name: np.clip(
+                getattr(e.mechanism, "pattern_range", (-np.inf, np.inf)), -LARGEST, LARGEST
+            ).tolist()
+            for name, e in self.inputs.items()
+        }
+        self._accepted: set[tuple[str, tuple[int, ...]]] = set()
         self.feeds: dict[str, Step] = {}
         row = state.clock[ROW, ...]
         for present, (name, entry) in zip(self._present, self.inputs.items(), strict=True):
@@ -84,6 +93,20 @@ class Staging:
                 f"A pattern for {name} needs the shape {wanted}, or {np.prod(wanted)} values in "
                 f"a row, but has the shape {shape}.{hint}"
             )
+        if not growth.touches_growth(entry.part):
+            self._accepted.add((name, shape))
+
+    def check_values(self, name: str, values: NDArray[np.float32]) -> None:
+        low, high = self._ranges[name]
+        if np.count_nonzero((values >= low) & (values <= high)) == values.size:
+            return
+        if not np.isfinite(values).all():
+            raise ValidationError(f"The pattern for {name} has a missing or infinite value.")
+        warnings.warn(
+            f"{name} cuts its patterns off at {low:g} and {high:g}, and some go beyond that. "
+            "Rescale them, or widen the layer's clamp.",
+            stacklevel=1,
+        )
 
     def load(
         self, patterns: Mapping[str, NDArray[Any]], given: Mapping[str, Any], rows: slice
@@ -106,9 +129,9 @@ class Staging:
                 values = np.asarray(pattern, np.float32)
             except (TypeError, ValueError) as error:
                 raise ValidationError(f"The pattern for {name} must be numbers: {error}") from None
-            self.check(name, values.shape)
-            if not np.isfinite(values).all():
-                raise ValidationError(f"The pattern for {name} has a missing or infinite value.")
+            if (name, values.shape) not in self._accepted:
+                self.check(name, values.shape)
+            self.check_values(name, values)
             buffer, present = self._buffers[name]
             present[0] = 1
             self._place(name, buffer[:1], values)

@@ -32,11 +32,12 @@ class EpochLog:
     def __init__(self, machine: Machine, until_clean: int | None) -> None:
         machine.refresh()
         self._until_clean = checked(until_clean, int | None, "until_clean", low=1)
-        scores = [
-            e for e in machine.logged if not e.shape and np.dtype(e.variable.dtype).kind == "f"
+        self._scores = [
+            name
+            for name, entry in machine.logged.items()
+            if not entry.shape and np.dtype(entry.variable.dtype).kind == "f"
         ]
-        self._scores = [machine.column_name(entry) for entry in scores]
-        self._errors = [machine.column_name(entry) for entry in scores if entry.name == "error"]
+        self._errors = [name for name in self._scores if machine.logged[name].name == "error"]
         if until_clean and not self._errors:
             raise ValidationError("until_clean needs a layer that logs errors, such as a Target.")
         self._rows: list[dict[str, float]] = []
