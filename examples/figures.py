@@ -17,11 +17,12 @@ net = ns.Network("lines")
 retina = net.add(leabra.Input("Retina", (5, 5)))
 hidden = net.add(leabra.Hidden("Hidden", (4, 6)))
 answer = net.add(leabra.Target("Output", 2, labels=("across", "down")))
+answer.inhibition = leabra.FFFB(gi=1.3)
 net.connect(retina, hidden)
 net.connect(hidden, answer, feedback=0.2)
 
 sims = [ns.Simulator(net, seed=seed) for seed in range(8)]
-logs = [sim.train(lines, epochs=30) for sim in sims]
+logs = [sim.train(lines, epochs=60, until_clean=5) for sim in sims]
 shown = ns.view.before_and_after(sims[0], lines)
 trained = shown["after training"]
 

@@ -96,18 +96,17 @@ def test_thinning_keeps_phase_ends_and_decisions_and_then_whole_trials(sim):
     assert "the last 2 of 4 trials" in notice
 
 
-def test_a_page_stays_within_its_size_even_for_noise(sim, monkeypatch):
+def test_a_page_stays_within_its_size_even_for_noise(sim):
     data = ns.view.capture(sim, gated_trials().take(np.arange(200) % 4))
     data["Hidden.act"].values = np.random.default_rng(0).random(data["Hidden.act"].shape)
     assert not ns.view.NetView(data).notices
-    monkeypatch.setattr(content, "MOST_BYTES", 60_000)
-    page = content.page_content({"noise": data})
+    page = content.page_content({"noise": data}, 0.06)
     assert 20_000 < len(page["packed"]) <= 60_000
     assert page["captures"][0]["notices"][0].startswith("Thinned")
 
 
 def test_what_is_too_large_is_named(sim, monkeypatch):
-    monkeypatch.setattr(content, "MOST_SYNAPSES", 100)
+    monkeypatch.setattr(content, "SYNAPSES_PER_MB", 15)
     monkeypatch.setattr(content, "MOST_PER_SAMPLE", 45)
     values, weights = ns.view.NetView(sim).notices
     assert "Hidden.vm" in values and ".act" not in values

@@ -51,6 +51,8 @@ class Bands:
             self._name_rows([f"{word} {n + 1}" for n in range(pools)], height)
         elif height > 3 * ROW and units > 1:
             self.row_names |= {self.top + 0.05: "unit 0", self.top + height - 0.05: f"{units - 1}"}
+            if units > ROWS_PER_INCH * height:
+                self.row_names[self.top + height / 2] = "averaged"
         if 1 < pools < min(units, height / 0.04):
             borders = self.top + height * np.arange(1, pools) / pools
             self.ax.hlines(borders, 0, self.samples.count, MUTED, lw=0.6)

@@ -43,7 +43,11 @@ class Grid:
             shape = (lines, math.ceil(pools / lines), *shape[2:])
         natural = cls(shape, np.ones(2), pools).size
         side = min(cell, *(np.array([width, height]) / natural))
-        return cls(shape, np.array([side, max(side, min(cell, 0.12, height / natural[1]))]), pools)
+        return cls(
+            shape,
+            np.array([side, max(side, min(cell, 0.12, min(height, 0.6) / natural[1]))]),
+            pools,
+        )
 
     @property
     def pool(self) -> NDArray[np.float64]:

@@ -66,6 +66,8 @@ def learning_curves(
         (line,) = ax.plot(held.mean(axis=1), color=colour, lw=2, ls=dashes, marker=marker, ms=4)
         values = [f"{key} = {value}" for key, value in zip(by, condition, strict=True)]
         entries[", ".join([*values, f"{count} run{'s' * (count > 1)}"])] = line
+    ax.update_datalim([(table["epoch"].min(), 0)])
+    ax.autoscale_view()
     ax.set(xlabel="epoch", ylabel=plain(measure))
     ax.locator_params(axis="x", integer=True)
     legend(ax, entries)

@@ -15,7 +15,7 @@ from neurosim.plot.style import INK, MUTED, plain
 
 WIDTH, GAP, BETWEEN_PHASES, TITLE, CAPTION, LETTER = 10.0, 0.5, 0.22, 0.22, 0.2, 0.078
 """Inches."""
-SMALLEST_LABELLED_CELL = 0.1
+SMALLEST_LABELLED_CELL, FEW_UNITS = 0.1, 150
 
 
 def activations(
@@ -86,7 +86,8 @@ def _draw(
     layers = {name: rows[times] for name, rows in samples.layers(variable, names).items()}
     scale, panels = style.scale_of(layers), len(captions)
     labels = {name: unit_labels(samples.outline, name, v[0].size) for name, v in layers.items()}
-    grids = {name: _grid(layers[name].shape[1:], labels[name], panels) for name in layers}
+    cell = 0.25 if sum(values[0].size for values in layers.values()) < FEW_UNITS else 0.15
+    grids = {name: _grid(layers[name].shape[1:], cell, labels[name], panels) for name in layers}
     least = 0.8 * LETTER * max(map(len, captions))
     pitches = {name: max(grids[name].size[0], least) + BETWEEN_PHASES for name in layers}
     titles = {name: name + scale.note(name) for name in layers}
@@ -121,11 +122,11 @@ def _draw(
     return ax, show
 
 
-def _grid(shape: tuple[int, ...], labels: list[str], panels: int) -> Grid:
+def _grid(shape: tuple[int, ...], cell: float, labels: list[str], panels: int) -> Grid:
     longest = max(map(len, labels), default=0)
-    grid = Grid.within(shape, 0.24 if labels else 0.15, WIDTH / panels - BETWEEN_PHASES, 2.6)
+    grid = Grid.within(shape, 0.25 if labels else cell, WIDTH / panels - BETWEEN_PHASES, 2.6)
     room = (WIDTH / panels - BETWEEN_PHASES) / grid.size[0]
-    grid.cell[0] *= min(max(1, 0.055 * min(longest, 12) / 0.24), room)
+    grid.cell[0] *= min(max(1, 0.26 * min(longest, 10)), room)
     return grid
 
 

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+import numpy as np
 import xarray
 from numpy.typing import NDArray
 
@@ -17,7 +18,7 @@ class Synapses(NamedTuple):
 
 
 def synapses_of(sim: Simulator, projection: str) -> Synapses:
-    ends = sim.synapses(projection)
+    ends = (u.astype(np.min_scalar_type(u.max(initial=0))) for u in sim.synapses(projection))
     return Synapses(sim[f"{projection}.wt"], *ends)
 
 

@@ -10,6 +10,7 @@ import typer
 import neurosim as ns
 from neurosim.errors import ValidationError
 from neurosim.record.stores import HEADER
+from neurosim.view.content import MEGABYTES
 
 logger = logging.getLogger("neurosim")
 DEFAULT_TRIALS = 25
@@ -33,6 +34,7 @@ def view(
     out: Annotated[
         Path | None, typer.Option(help="Where to write the page.", show_default="FILE.html")
     ] = None,
+    megabytes: Annotated[float, typer.Option(help="Thin the values to fit this size.")] = MEGABYTES,
     browser: Annotated[bool, typer.Option(help="Open the page, once it is written.")] = True,
 ) -> None:
     """Open a saved network or recording in the browser, as one page that works offline."""
@@ -49,11 +51,12 @@ def view(
     if not is_page:
         if is_checkpoint:
             table = _first_rows(patterns, trials or DEFAULT_TRIALS) if patterns else None
-            shown = ns.view.NetView(ns.view.before_and_after(ns.load(file), table))
+            captures = ns.view.before_and_after(ns.load(file), table)
+        elif file.is_dir():
+            captures = {file.name: ns.open_recording(file)}
         else:
-            shown = ns.view.NetView(
-                ns.open_recording(file) if file.is_dir() else ns.view.load_captures(file)
-            )
+            captures = ns.view.load_captures(file)
+        shown = ns.view.NetView(captures, megabytes=megabytes)
         page = out or Path(f"{file.resolve()}.html")
         shown.save(page)
         for notice in shown.notices:

@@ -14,23 +14,27 @@ from neurosim.plot.synapses import synapses_in
 from neurosim.view.packing import Packer
 from neurosim.view.thinning import fitting, left_out, times_within
 
-MOST_BYTES = 6_500_000
+MEGABYTES = 6.5
 """Of packed values, which leaves a report under 10 MB."""
-MOST_VALUES, MOST_SYNAPSES, MOST_SAMPLES, MOST_PER_SAMPLE = 8_000_000, 1_500_000, 20_000, 200_000
-MOST_LINES = 16
+VALUES_PER_MB, SYNAPSES_PER_MB = 1_200_000, 230_000
+"""About as many as fit, if they pack well."""
+MOST_SAMPLES, MOST_PER_SAMPLE, MOST_LINES = 20_000, 200_000, 16
+"""As many as a browser draws briskly."""
 
 
-def page_content(captures: Mapping[str, xarray.Dataset]) -> dict[str, Any]:
-    """Take as much as a browser handles well, then less until it packs small enough."""
+def page_content(
+    captures: Mapping[str, xarray.Dataset], megabytes: float = MEGABYTES
+) -> dict[str, Any]:
+    """Take as much as should fit, and then less until it does."""
     samples = {name: Samples(data) for name, data in captures.items()}
-    share = 1 / len(samples)
+    share = megabytes / len(samples)
     while True:
         page = _Page()
         described = [{"name": name} | page.add(each, share) for name, each in samples.items()]
         packed = page.packer.text()
-        if len(packed) <= MOST_BYTES:
+        if len(packed) <= 1e6 * megabytes:
             break
-        share = 0.9 * min(share, page.share_used) * MOST_BYTES / len(packed)
+        share = 0.9 * min(share, page.share_used) * 1e6 * megabytes / len(packed)
     return {
         "captures": described,
         "scales": [[name, _scale(ranges, style.ACTIVITY)] for name, ranges in page.ranges.items()],
@@ -51,6 +55,7 @@ class _Page:
         self.track_ranges: dict[str, list[float]] = {}
 
     def add(self, samples: Samples, share: float) -> dict[str, Any]:
+        """Describe a capture in about `share` megabytes."""
         usual = samples.variable(None) if samples.by_variable else None
         arrays = {
             (layer, variable): values
@@ -58,7 +63,7 @@ class _Page:
             for layer, values in samples.layers(variable).items()
         }
         sizes = {key: values[0].size for key, values in arrays.items()}
-        kept = fitting(sizes, min(MOST_PER_SAMPLE, share * MOST_VALUES / 2))
+        kept = fitting(sizes, min(MOST_PER_SAMPLE, share * VALUES_PER_MB / 2))
         gates = gates_in(samples)
         tracks = {
             name: values
@@ -66,9 +71,9 @@ class _Page:
             if name in gates or values.shape[1] <= MOST_LINES
         }
         width = 4 + sum(sizes[key] for key in kept) + sum(v.shape[1] for v in tracks.values())
-        most = int(np.clip(share * MOST_VALUES / width, 1, MOST_SAMPLES))
+        most = int(np.clip(share * VALUES_PER_MB / width, 1, MOST_SAMPLES))
         times, notices = times_within(samples, most)
-        self.share_used = max(self.share_used, len(times) * width / MOST_VALUES)
+        self.share_used = max(self.share_used, len(times) * width / VALUES_PER_MB)
         missing = [".".join(key) for key in arrays if key not in kept]
         notices += left_out(
             "the values of", missing + [n for n in samples.tracks if n not in tracks]
@@ -83,7 +88,7 @@ class _Page:
             self.ranges.setdefault(variable, {}).setdefault(name, []).extend(
                 style.finite_range(values)
             )
-        projections, too_large = self._projections(samples, share * MOST_SYNAPSES)
+        projections, too_large = self._projections(samples, share * SYNAPSES_PER_MB)
         return self._moments(samples, times) | {
             "layers": list(layers.values()),
             "poolWord": pool_word(samples.outline),
@@ -132,7 +137,7 @@ class _Page:
         everything = synapses_in(samples.data)
         sizes = {name: len(synapses.weight) for name, synapses in everything.items()}
         kept = fitting(dict(sorted(sizes.items(), key=lambda item: item[1])), room)
-        self.share_used = max(self.share_used, sum(map(sizes.__getitem__, kept)) / MOST_SYNAPSES)
+        self.share_used = max(self.share_used, sum(map(sizes.__getitem__, kept)) / SYNAPSES_PER_MB)
         described = []
         for link in (link for link in samples.outline["links"] if link["name"] in kept):
             weight, sender, receiver = everything[link["name"]]

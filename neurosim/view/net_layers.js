@@ -28,7 +28,8 @@ class LayerCard {
     const gap = Math.min(6, room / poolColumns / 4);
     const widest = (room - 2 * MARGIN - gap * (poolColumns - 1)) / (poolColumns * columns || 1);
     const whole = (size) => (size > 3 ? Math.floor(size) : size);
-    const width = Math.min(Math.max(wanted, Math.min(text + 8, 80)), widest, 640 / (poolRows * rows));
+    const forText = text && Math.min(text + 8, 80);
+    const width = Math.min(Math.max(wanted, forText), widest, 640 / (poolRows * rows));
     const height = Math.max(Math.min(width, wanted), Math.min(wanted, 24, 72 / (poolRows * rows)));
     this.cell = [whole(width), whole(height)];
     this.pitch = [columns * this.cell[0] + gap, rows * this.cell[1] + gap];

@@ -60,6 +60,11 @@ class Timeline {
       const text = [label, `${number}`].find((t) => t && pen.measureText(t).width < 1.3 * width - 4);
       if (text) pen.fillText(text, this.x(start) + width / 2, HEIGHTS.trials / 2, width - 3);
     });
+    const { phaseEnds } = this.capture;
+    pen.fillStyle = colours.rule;
+    for (const time of phaseEnds.length < this.width / 10 ? phaseEnds : []) {
+      pen.fillRect(Math.round(this.x(time + 1)) - 1, HEIGHTS.trials - 4, 1, 4);
+    }
   }
 
   drawDecisions(pen, { go, nogo }) {

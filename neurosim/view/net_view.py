@@ -3,10 +3,11 @@
 import html
 import json
 
+from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError
 from neurosim.io.atomic import FilePath, atomic_writer
 from neurosim.view.captures import Viewable, by_name
-from neurosim.view.content import page_content
+from neurosim.view.content import MEGABYTES, page_content
 from neurosim.view.pages import render
 
 
@@ -15,15 +16,16 @@ class NetView:
 
     Args:
         shown: A recording, a capture or a simulator, or a dict of them to switch between.
+        megabytes: How much room the values may take. Beyond that they are thinned.
 
     Attributes:
         html: The whole page, which needs no other file and no network.
         notices: What was thinned or left out to make it fit. The page says so too.
     """
 
-    def __init__(self, shown: Viewable) -> None:
+    def __init__(self, shown: Viewable, *, megabytes: float = MEGABYTES) -> None:
         captures = by_name(shown)
-        content = page_content(captures)
+        content = page_content(captures, checked(megabytes, float, "megabytes", low=0.05, high=200))
         self._name = json.loads([*captures.values()][-1].attrs["network"])["name"]
         self.html = render("net_page.html", name=self._name, content=content)
         self.notices = list(dict.fromkeys(n for c in content["captures"] for n in c["notices"]))
