@@ -25,7 +25,7 @@ def associator(seed: int, depth: int = 1, kwta: bool = False) -> tuple[ns.Simula
         hidden = net.add(leabra.Hidden(f"Hidden{level + 1}", (7, 7), inhibition=inhibition))
         net.connect(below, hidden, feedback=0.2 if level else None)
         below = hidden
-    inhibition = leabra.KWTA(k=6) if kwta else leabra.FFFB(gi=1.4)
+    inhibition = leabra.AverageKWTA(k=6) if kwta else leabra.FFFB(gi=1.4)
     net.connect(
         below, net.add(leabra.Target("Output", (5, 5), inhibition=inhibition)), feedback=0.2
     )

@@ -12,8 +12,10 @@ from networks import PAIRS, associator, everything
 import neurosim as ns
 from neurosim import leabra, spiking
 from neurosim.models import pbwm
+from neurosim.models.pbwm.benchmark import sir2_network
 from neurosim.models.pbwm.scene_network import scene_network
 from neurosim.tasks.scenes import SceneTask
+from neurosim.tasks.sir import SIR2
 
 SHORT = [ns.Phase("minus", 45), ns.Phase("plus", 5)]
 
@@ -122,7 +124,7 @@ def test_every_mechanism_with_a_counterpart_keeps_the_rates():
     sim.lesion("PlainToLesioned")
     rng = np.random.default_rng(1)
     cues = rng.permuted(np.tile(np.arange(20) < 6, (6, 1)), axis=1)
-    model = spiking.export(sim, {"Input": cues, "Soft": rng.random((6, 24)) < 0.3})
+    model = spiking.export(sim, {"Input": cues, "Soft": rng.random((6, 24)) < 0.3}, cycle_ms=10)
     replay = model.run()
     for name in [*layers, "Sparse"]:
         activity = replay.activity(name)
@@ -147,6 +149,7 @@ def test_activity_and_adaptation_carry_over_from_trial_to_trial():
     net.connect(loop, loop, pattern=ns.Full(self_connections=True), weights=0.5)
     sim, trials = ns.Simulator(net), {"Input": [[1]] * 3, "Once": [[1], [0], [0]]}
     replay = spiking.export(sim, trials).run()
+    assert replay.phase_ends == {"minus": 45 * 17, "plus": 50 * 17}
     fired = replay.rates("Hidden").ravel()
     assert fired[0] > fired[2] + 20
     recording = sim.record("Hidden.act", every="cycle")
@@ -170,6 +173,15 @@ def test_the_scene_network_spikes_and_replays_its_gating():
     assert "Maintenance" in parts["from_rate_run"]["PFCmntD"]
     agreement = model.run().agreement()
     assert agreement["r"].min() >= 0.9 and agreement["same_winner"]["Output"] >= 0.9
+
+
+def test_emergents_own_pbwm_spikes_down_to_its_thalamus():
+    """It carries activity over, clamps its reward itself, and subtracts NoGo from Go."""
+    trials = SIR2()(np.random.default_rng(1)).rename(Control="CtrlInput").take(slice(3))
+    model = spiking.export(ns.Simulator(sir2_network(), seed=1), trials)
+    assert "clamping by RewardIfRight" in model.parts["from_rate_run"]["Rew"]
+    agreement = model.run().agreement()
+    assert agreement["r"][["Hidden", "MatrixGo", "GPiThal"]].min() > 0.9
 
 
 def _silence(units):

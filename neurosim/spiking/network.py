@@ -25,6 +25,7 @@ from neurosim.spiking.roles import translated
 SIDE_BY_SIDE_SYNAPSES = 500_000
 """Past this, a step's arithmetic outweighs its overhead, and more copies only take memory."""
 BYTES_PER_SYNAPSE = 100
+CYCLE_MS, ANSWER_MS = 10, 750
 
 
 def export(
@@ -34,7 +35,7 @@ def export(
     traces: Sequence[str] = (),
     replayed: Sequence[str] = (),
     copies: int | None = None,
-    cycle_ms: int = 10,
+    cycle_ms: int | None = None,
 ) -> SpikingNetwork:
     """Return a Brian2 network with a simulator's weights, set up to replay some trials.
 
@@ -47,15 +48,17 @@ def export(
         replayed: Layers that are to fire at the rates of the rate run, instead of being simulated.
         copies: How many trials to run side by side. By default, as many as is quickest if
             trials are independent, and otherwise 1.
-        cycle_ms: How long a cycle lasts. Longer cycles average over more spikes.
+        cycle_ms: How long a cycle lasts. Longer cycles average over more spikes. By default 10,
+            or more if the answer would otherwise be due before 750 ms.
     """
     checked(sim, Simulator, "sim")
     checked(copies, int | None, "copies", low=1)
-    checked(cycle_ms, int, "cycle_ms", low=1)
+    checked(cycle_ms, int | None, "cycle_ms", low=1)
     trials = as_trials(task(wiring.generator(sim.seed, "spikes")) if callable(task) else task)
     if not trials.count:
         raise ValidationError("There are no trials to replay.")
     run = RateRun(sim, trials, _names(replayed, "replayed"))
+    cycle_ms = cycle_ms or max(CYCLE_MS, math.ceil(ANSWER_MS / run.answer_cycle))
     return SpikingNetwork(run, _layout(run, copies), cycle_ms, _names(traces, "traces"))
 
 

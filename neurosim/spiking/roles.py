@@ -1,11 +1,10 @@
 """Decides, from their mechanisms, which layers spike and what they take from the rate run."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any
 
 from neurosim import Layer, Projection, Site, UnknownNameError, ValidationError, leabra
-from neurosim.build.binding import bind
 from neurosim.build.catalogue import Entry
 from neurosim.build.state import State
 from neurosim.leabra.clamping import Clamp
@@ -25,7 +24,12 @@ TRANSLATED: dict[str, Any] = {
 }
 """For each slot, the mechanism that has a spiking counterpart."""
 
-DRIVES = {"ge_bias": "excitation", "ge_gain": "excitation", "gi_extra": "inhibition"}
+DRIVES = {
+    "ge_bias": "excitation",
+    "ge_gain": "excitation",
+    "gi_extra": "inhibition",
+    "hard_clamped": "clamping",
+}
 """The variables through which any other mechanism may act on a spiking layer."""
 _RECORDS = {"act_m", "act_p", "act_q0", "act_lrn"}
 
@@ -43,7 +47,7 @@ class Roles:
     projections: list[Any]
     """The projections into them."""
     drives: dict[str, set[tuple[str, str]]]
-    """For each of them, what else acts on it: "excitation" or "inhibition", and the source."""
+    """For each of them, what else acts on it: the effect, as in DRIVES, and its source."""
 
     def is_simulated(self, layer: Layer) -> bool:
         return layer.name in self.drives
@@ -89,18 +93,24 @@ def assign(state: State, interventions: Interventions, replayed: Collection[str]
         if _target(Site(network, projection, "transmission")) not in ("ge_in", "gi_in"):
             raise _refusal(projection.receiver, f"{projection.name} drives no conductance of it")
     roles = Roles(simulated, projections, {layer.name: set() for layer in simulated})
+    for entry, source in _outside_changes(state, interventions):
+        _admit(roles, entry, source)
+    return roles
 
-    for kernel in filter(interventions.allows, bind(state)):
-        part, slot = kernel.site.part, kernel.site.slot
-        built_in = _is_built_in(kernel.step.function)
-        if kernel.stage != "learn" and not (built_in and translated(part, slot)):
-            source = f"{type(part.mechanisms()[slot]).__name__} at {kernel.site.address}"
-            for entry in written(kernel, state):
-                _admit(roles, entry, source)
+
+def _outside_changes(state: State, interventions: Interventions) -> Iterator[tuple[Entry, str]]:
+    """Yield each variable that is set by something with no spiking counterpart, and by what."""
+    for site, mechanism in state.network.sites():
+        source = f"{type(mechanism).__name__} at {site.address}"
+        for kernel, timing in mechanism.kernels():
+            idle = timing.stage == "learn" or site.part.name in interventions.cut
+            idle = idle or bool(timing.when and not mechanism.value(timing.when, site))
+            if not idle and not (_is_built_in(kernel) and translated(site.part, site.slot)):
+                for entry in written(kernel, mechanism, site, state.catalogue):
+                    yield entry, source
     for entry in map(state.catalogue.find, interventions.held):
         if entry.name not in ("act", "wt"):  # held activity is imposed, and weights stay anyway
-            _admit(roles, entry, "sim.clamp")
-    return roles
+            yield entry, "sim.clamp"
 
 
 def _target(site: Site) -> str:
