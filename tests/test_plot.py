@@ -78,6 +78,17 @@ def test_decisions_fall_in_the_right_trials_without_the_pulse(sim, every, per_tr
     assert (gates.nogo.reshape(4, per_trial, 2).sum(axis=1) == 1 - go).all()
 
 
+def test_raster_frames_only_a_gated_stripe_that_keeps_its_pattern(data):
+    data = data.copy(deep=True)
+    stripes = data["Hidden.act"].values.reshape(4, 20, 2, 6)
+    stripes[:, :, 0], stripes[:, :, 1] = 0, np.eye(6)[[0, 1, 1, 1], None]
+    ax = ns.plot.raster(data)
+    (frame,) = ax.patches
+    (image,) = (each for each in ax.images if len(each.get_array()) == 12)
+    *_, bottom, top = image.get_extent()
+    assert frame.get_bbox().extents == pytest.approx([20, (top + bottom) / 2, 80, bottom])
+
+
 def test_a_signal_that_only_ends_in_gate_is_no_gate():
     net = gated_network()
     net.add(ns.Signal("aggregate", 2))

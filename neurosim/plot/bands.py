@@ -8,11 +8,12 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.patches import Rectangle
 from matplotlib.transforms import offset_copy
 from numpy.typing import NDArray
 
 from neurosim.plot import style
-from neurosim.plot.gates import Gates, pool_word
+from neurosim.plot.gates import Gates, held_spans, pool_word
 from neurosim.plot.samples import Samples
 from neurosim.plot.style import GO, INK, MUTED, NEGATIVE, POSITIVE, RULE, plain
 
@@ -56,6 +57,15 @@ class Bands:
         if 1 < pools < min(units, height / 0.04):
             borders = self.top + height * np.arange(1, pools) / pools
             self.ax.hlines(borders, 0, self.samples.count, MUTED, lw=0.6)
+
+    def holds(self, values: NDArray[Any], height: float) -> None:
+        """Frame each stretch of trials through which a stripe keeps its pattern."""
+        each = height / math.prod(values.shape[1:-2])
+        if self.samples.trial_count <= MOST_NAMED_TRIALS and each > ROW:
+            for pool, start, end in held_spans(self.samples, values):
+                frame = Rectangle((start, self.top + pool * each), end - start, each, zorder=3)
+                frame.set(facecolor=(GO, 0.09), edgecolor=GO, linewidth=1.6, clip_on=False)
+                self.legend["holds its pattern"] = self.ax.add_patch(frame)
 
     def decisions(self, gates: Gates, height: float) -> None:
         rows = self._name_rows(gates.names, height)
@@ -131,14 +141,16 @@ class Bands:
                 ha="right",
                 va="center",
             )
-        ax.set_xlabel(f"time ({self.samples.data.attrs.get('every', 'sample')}s)", size=9)
+        ax.set_xlabel(
+            f"time ({self.samples.data.attrs.get('every', 'sample')}s)", size=9, loc="left"
+        )
         ax.locator_params(axis="x", integer=True)
         if self.samples.trial_count <= MOST_NAMED_TRIALS:
             self._name_trials(first_trial)
         if self.legend:
-            below = offset_copy(ax.transAxes, ax.figure, y=-14, units="points")  # type: ignore[arg-type]
+            below = offset_copy(ax.transAxes, ax.figure, y=-16, units="points")  # type: ignore[arg-type]
             place = {"loc": "upper right", "bbox_to_anchor": (1, 0), "bbox_transform": below}
-            style.legend(ax, self.legend, ncols=3, borderaxespad=0, handlelength=1.2, **place)
+            style.legend(ax, self.legend, ncols=4, borderaxespad=0, handlelength=1.2, **place)
 
     def _name_trials(self, first: int) -> None:
         edges = self.samples.trial_edges

@@ -4,6 +4,7 @@ Gates are a signal called "gates" or "gate", perhaps after another word, that is
 stripe's gate is open. A pulse with the same first word, and then "gate_now", marks each decision.
 """
 
+import math
 import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -12,6 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim.plot.samples import Samples
+
+SAME = 0.1
+"""Two patterns are the same if they differ by less than this share of their total activity."""
 
 
 class Gates(NamedTuple):
@@ -56,6 +60,16 @@ def _decisions(samples: Samples, values: Any, pulse: Any) -> tuple[Any, Any]:
     was_open[edges[:-1]] = False
     nogo[(edges[:-1] + edges[1:] - 1) // 2] = ~np.logical_or.reduceat(opened, edges[:-1])
     return opened & ~was_open, nogo
+
+
+def held_spans(samples: Samples, values: NDArray[Any]) -> list[tuple[int, int, int]]:
+    """Return (pool, start, end) for each run of trials that a pool ends with the same pattern."""
+    edges = samples.trial_edges
+    ends = values[edges[1:] - 1].reshape(samples.trial_count, math.prod(values.shape[1:-2]), -1)
+    change, strength = np.abs(np.diff(ends, axis=0)).sum(axis=2), np.abs(ends[1:]).sum(axis=2)
+    same = (change < SAME * strength) & (strength > SAME)
+    pools, turns = np.nonzero(np.diff(same.T, prepend=False, append=False))
+    return list(zip(pools[::2], edges[turns[::2]], edges[turns[1::2] + 1], strict=True))
 
 
 def _stripe_names(samples: Samples, signal: str, count: int) -> list[str]:

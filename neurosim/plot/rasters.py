@@ -65,6 +65,8 @@ def raster(
             bands.decisions(gates[name], heights[name])
         elif name in images:
             bands.image(images[name], heights[name], labels.get(name), scale, name)
+            if any(k["source"] in gates and k["target"] == name for k in samples.outline["links"]):
+                bands.holds(images[name], heights[name])
         else:
             bands.lines(tracks[name], heights[name])
         bands.close(name + (scale.note(name) if name in images else ""), heights[name])
