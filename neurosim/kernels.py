@@ -64,6 +64,22 @@ def mean(values: Any, nth: int, size: int) -> Real:
     return total(values, nth, size) / np.float32(size)
 
 
+def short_totals(values: Any, size: int, sums: Any) -> None:
+    """Fill `sums` with those of successive runs of `size` values, where `size <= LANES`."""
+    sums[:] = values[: len(sums) * size].reshape(-1, size).sum(axis=1)
+
+
+def means(values: Any, size: int, results: Any) -> None:
+    """Fill `results` with the means of successive runs of `size` values, such as pools."""
+    if size <= LANES:
+        short_totals(values, size, results)
+    else:
+        for nth in range(len(results)):
+            results[nth] = total(values, nth, size)
+    for nth in lanes(len(results)):
+        results[nth] /= np.float32(size)
+
+
 def list_nonzero(values: Any, positions: Any) -> int:
     """Write where the float32 values are not 0 into the uint32 array, and return how many."""
     found = np.flatnonzero(values)

@@ -213,3 +213,18 @@ def test_the_cache_spares_numba_but_never_serves_stale_code(tmp_path):
     for file in (tmp_path / "cache").iterdir():
         file.write_bytes(file.read_bytes()[:-1])
     assert run(1) == ("21.0 True", True)
+
+
+@pytest.mark.parametrize(("pools", "size"), [(1, 1), (3, 5), (11, 8), (9, 1), (2, 30)])
+def test_means_of_pools(pools, size):
+    class Means(Probe):
+        results = ns.Variable("pool")
+
+        @ns.kernel("activate")
+        def apply(self, layer):
+            kernels.means(self.pattern, layer.pool_size, self.results)
+
+    sim = simulator(Means(), (1, pools, 1, size))
+    pattern = np.random.default_rng(0).random((pools, size))
+    sim.run_trial({"L": pattern})
+    np.testing.assert_allclose(sim["L.results"], pattern.mean(axis=1), rtol=1e-6)

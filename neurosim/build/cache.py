@@ -68,7 +68,8 @@ def _cpu() -> tuple[str, str]:
 
 @functools.cache
 def _toolchain() -> str:
-    compiler = Path(__file__).with_name("native.py").read_bytes()
+    files = (Path(__file__).with_name(name) for name in ("native.py", "intrinsics.py"))
+    compiler = b"".join(file.read_bytes() for file in files)
     facts = (llvm.get_process_triple(), _cpu(), llvmlite.__version__, sys.version_info[:2])
     return hashlib.sha256(repr((facts, BOUNDS_CHECKED)).encode() + compiler).hexdigest()
 

@@ -1,4 +1,4 @@
-"""Compiles a kernel to object code. All that leans on Numba's internals is in this file.
+"""Compiles a kernel to object code. Only this file and `intrinsics` lean on Numba's internals.
 
 Numba types and lowers the Python. LLVM's optimiser then runs once, on the whole kernel, with
 settings that suit short loops: no unrolling and no interleaving.
@@ -7,7 +7,6 @@ settings that suit short loops: no unrolling and no interleaving.
 import collections
 import contextlib
 import functools
-import platform
 import types as python_types
 from collections.abc import Iterator
 from typing import Any
@@ -17,16 +16,15 @@ import numba
 import numpy as np
 from llvmlite import ir as llvm_ir
 from numba import types
-from numba.core import cgutils, compiler, compiler_lock, compiler_machinery, errors, ir, registry
+from numba.core import compiler, compiler_lock, compiler_machinery, ir, registry
 from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from neurosim import kernels
-from neurosim.build import cache, source, steps
+from neurosim.build import cache, source
+from neurosim.build.intrinsics import HALF_WORD, INTRINSICS, VECTOR_VERSIONS, WORD
 from neurosim.errors import ValidationError
 
-WORD, HALF_WORD = llvm_ir.IntType(64), llvm_ir.IntType(32)
 OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},  # NaN and infinity keep their meaning
@@ -48,7 +46,7 @@ def compile_kernel(
 
         try:
             callback = numba.cfunc(types.int64(types.CPointer(types.int64)), **OPTIONS)(entry)
-        except (errors.NumbaError, errors.UnsupportedBytecodeError, RuntimeError) as error:
+        except Exception as error:  # Numba has no one kind for this
             raise ValidationError(
                 f"The kernel {label} does not compile. A kernel is loops and arithmetic on single "
                 "elements, and cannot make new arrays. To run it as plain Python, set "
@@ -161,8 +159,9 @@ def _jit(function: source.Function, pipeline: Any, inline: bool) -> Any:
 
 
 def _helper(function: source.Function) -> Any:
-    if function in _PRIMITIVES:
-        return _PRIMITIVES[function]
+    if function in INTRINSICS:
+        return INTRINSICS[function]
+    function = VECTOR_VERSIONS.get(function, function)
     key = source.read(function).digest
     if key not in _helpers:
         _helpers[key] = _jit(function, _Float32Literals, inline=True)
@@ -221,155 +220,3 @@ def _type_of(item: Any) -> Any:
         element = numba.from_dtype(np.dtype(item[1]))
         return types.Array(element, item[2], "C") if item[2] else element
     return {"switch": types.boolean, "real": types.float32}.get(item[0], types.int64)
-
-
-@intrinsic
-def _call(typing: Any, table: Any, row: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        words = context.make_array(table)(context, builder, arguments[0]).data
-        entry = builder.gep(words, [builder.shl(arguments[1], WORD(1))])
-        kind = llvm_ir.FunctionType(WORD, [WORD]).as_pointer()
-        target = builder.inttoptr(builder.load(entry), kind)
-        return builder.call(target, [builder.load(builder.gep(entry, [WORD(1)]))])
-
-    return types.int64(table, types.int64), generate
-
-
-@intrinsic
-def _where(typing: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
-    kind = typing.unify_types(if_true, if_false)
-    return kind(types.boolean, kind, kind), lambda _, builder, __, values: builder.select(*values)
-
-
-@intrinsic
-def _peak(typing: Any, so_far: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        real = llvm_ir.FloatType()
-        kind = llvm_ir.FunctionType(real, [real, real])
-        maximum = cgutils.get_or_insert_function(builder.module, kind, "llvm.maxnum.f32")
-        return builder.call(maximum, arguments, fastmath=["nnan", "nsz"])
-
-    return types.float32(types.float32, types.float32), generate
-
-
-def _word(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    words = context.make_array(signature.args[0])(context, builder, arguments[0])
-    return builder.gep(words.data, [arguments[1]])
-
-
-@intrinsic
-def _atomic_read(typing: Any, words: Any, index: Any) -> Any:
-    def generate(context: Any, builder: Any, *call: Any) -> Any:
-        return builder.load_atomic(_word(context, builder, *call), "seq_cst", 8)
-
-    return types.int64(words, types.int64), generate
-
-
-def _atomic_update(operation: str) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        word = _word(context, builder, signature, arguments)
-        return builder.atomic_rmw(operation, word, arguments[2], "seq_cst")
-
-    return intrinsic(
-        lambda typing, words, index, value: (types.int64(words, types.int64, types.int64), generate)
-    )
-
-
-_SET_BITS = np.array(
-    [np.argsort([not mask >> bit & 1 for bit in range(8)], stable=True) for mask in range(256)],
-    np.uint8,
-)
-"""For each byte, the places of its set bits, then filler."""
-
-
-@intrinsic
-def _list_eight(typing: Any, values: Any, first: Any, positions: Any, count: Any) -> Any:
-    """Append the places of the non-zero ones among eight values, with no branch."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        source, target = (
-            context.make_array(kind)(context, builder, arguments[index])
-            for kind, index in [(values, 0), (positions, 2)]
-        )
-        first, count = arguments[1], arguments[3]
-        byte = llvm_ir.IntType(8)
-        reals, words, octets = (
-            llvm_ir.VectorType(t, 8) for t in (llvm_ir.FloatType(), HALF_WORD, byte)
-        )
-
-        def eight(pointer: Any, index: Any, kind: Any) -> Any:
-            return builder.bitcast(builder.gep(pointer, [index]), kind.as_pointer())
-
-        def repeated(number: Any) -> Any:
-            one = builder.insert_element(words(None), builder.trunc(number, HALF_WORD), WORD(0))
-            return builder.shuffle_vector(one, one, words(None))
-
-        loaded = builder.load(eight(source.data, first, reals), align=4)
-        inside = builder.icmp_signed(
-            "<", words(list(range(8))), repeated(builder.sub(source.nitems, first))
-        )
-        found = builder.and_(builder.fcmp_unordered("!=", loaded, reals(None)), inside)
-        mask = builder.zext(builder.bitcast(found, byte), WORD)
-        table = context.insert_const_bytes(builder.module, _SET_BITS.tobytes(), "set_bits")
-        row = eight(builder.bitcast(table, byte.as_pointer()), builder.mul(mask, WORD(8)), octets)
-        places = builder.add(builder.zext(builder.load(row, align=1), words), repeated(first))
-        builder.store(places, eight(target.data, count, words), align=4)
-        return builder.add(count, builder.ctpop(mask))
-
-    return types.int64(values, types.int64, positions, types.int64), generate
-
-
-def _list_nonzero(values: Any, positions: Any) -> int:
-    count = 0
-    for first in range(0, len(values), 8):
-        count = _list_eight(values, first, positions, count)  # type: ignore[call-arg]
-    return count
-
-
-def _control_register(builder: Any, instruction: str, value: Any) -> Any:
-    """Load or store x86's MXCSR. Other CPUs handle denormal numbers at full speed."""
-    slot = cgutils.alloca_once_value(builder, value)
-    if platform.machine().lower() in ("x86_64", "amd64"):
-        kind = llvm_ir.FunctionType(llvm_ir.VoidType(), [slot.type])
-        name = f"llvm.x86.sse.{instruction}"
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [slot])
-    return builder.load(slot)
-
-
-@intrinsic
-def _flush_denormals(typing: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        before = _control_register(builder, "stmxcsr", HALF_WORD(0))
-        _control_register(builder, "ldmxcsr", builder.or_(before, HALF_WORD(0x8040)))
-        return before
-
-    return types.int32(), generate
-
-
-@intrinsic
-def _restore_denormals(typing: Any, setting: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return _control_register(builder, "ldmxcsr", arguments[0])
-
-    return types.int32(types.int32), generate
-
-
-_ROUND_UP = 0 if cache.BOUNDS_CHECKED else kernels.LANES - 1
-
-
-def _lanes(count: int) -> range:
-    return range((count + _ROUND_UP) & ~_ROUND_UP)
-
-
-_PRIMITIVES: dict[source.Function, Any] = {
-    steps.call: _call,
-    steps.atomic_read: _atomic_read,
-    steps.atomic_add: _atomic_update("add"),
-    steps.atomic_write: _atomic_update("xchg"),
-    steps.flush_denormals: _flush_denormals,
-    steps.restore_denormals: _restore_denormals,
-    kernels.peak: _peak,
-    kernels.list_nonzero: _jit(_list_nonzero, _Float32Literals, inline=True),
-    kernels.where: _where,
-    kernels.lanes: _jit(_lanes, _Float32Literals, inline=True),
-}

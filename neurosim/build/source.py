@@ -72,6 +72,7 @@ class Source:
                     if name in vars(module) and name not in path.split("."):
                         found[f"{path}.{name}"] = self._look_up(vars(module), name)
                         paths.append(f"{path}.{name}")
+        # A helper that the user has already given to Numba is compiled from its Python again.
         return {name: getattr(value, "py_func", value) for name, value in found.items()}
 
     def _look_up(self, scope: dict[str, Any], name: str) -> Any:

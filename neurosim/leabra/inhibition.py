@@ -1,7 +1,9 @@
 """Inhibition that stands in for a layer's interneurons."""
 
+from typing import Any
+
 from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import at_least, lanes, mean, peak, span
+from neurosim.kernels import at_least, lanes, mean, means, peak, span
 from neurosim.leabra.units import layer_decay, rate_of
 
 
@@ -36,6 +38,13 @@ class Inhibition(Mechanism):
     @derived
     def group_size(self, site: Site) -> int:
         return site.part.size // self.value("groups", site)
+
+
+def group_means(self: Inhibition, values: Any, results: Any) -> None:
+    if self.pooled:
+        means(values, self.group_size, results)
+    else:
+        results[0] = mean(values, 0, self.group_size)
 
 
 def share(self: Inhibition, layer: View) -> None:
@@ -79,8 +88,7 @@ class FFFB(Inhibition):
 
     @kernel("trial_end")
     def remember(self, layer: View) -> None:
-        for g in range(self.groups):
-            self.mean_act[g] = mean(layer.act, g, self.group_size)
+        group_means(self, layer.act, self.mean_act)
 
     @kernel("trial_start")
     def start(self) -> None:
@@ -90,17 +98,16 @@ class FFFB(Inhibition):
 
     @kernel("inhibit")
     def inhibit(self, layer: View, clock: View) -> None:
+        group_means(self, layer.ge, self.mean_ge)
+        if clock.cycle > 0:  # in the first cycle, what is left of the last trial's stands
+            group_means(self, layer.act, self.mean_act)
         for g in range(self.groups if self.pooled else 1):
-            self.mean_ge[g] = mean(layer.ge, g, self.group_size)
-            if clock.cycle > 0:  # in the first cycle, what is left of the last trial's stands
-                self.mean_act[g] = mean(layer.act, g, self.group_size)
+            ge = highest = self.mean_ge[g]
             if self.uses_max:
-                highest = self.mean_ge[g]
                 for i in span(g, self.group_size):
                     highest = peak(highest, layer.ge[i])
-                self.mean_ge[g] += self.max_vs_avg * (highest - self.mean_ge[g])
-        for g in range(self.groups if self.pooled else 1):
-            self.ffi[g] = self.ff * at_least(self.mean_ge[g] - self.ff0, 0)
+                ge += self.max_vs_avg * (highest - ge)
+            self.ffi[g] = self.ff * at_least(ge - self.ff0, 0)
             self.fbi[g] += self.fb_rate * (self.fb * self.mean_act[g] - self.fbi[g])
             self.level[g] = self.gi * (self.ffi[g] + self.fbi[g])
         share(self, layer)
