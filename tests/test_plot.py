@@ -162,6 +162,11 @@ def test_a_stopped_run_keeps_its_last_value_in_the_mean():
     np.testing.assert_allclose(ax.lines[0].get_xydata(), [(1, 1), (2, 0.4), (3, 0.3)])
 
 
+def test_a_measure_taken_now_and_then_is_not_filled_in():
+    log = pd.DataFrame({"epoch": [1, 2, 3], "tested": [0.2, np.nan, 0.8]})
+    assert ns.plot.learning_curves(log).lines[0].get_xydata().tolist() == [[1, 0.2], [3, 0.8]]
+
+
 def test_conditions_are_never_mixed_into_one_curve():
     log = pd.DataFrame({"gi": [1, 1, 2, 2], "seed": 0, "epoch": [1, 2, 1, 2], "sse": [4, 3, 2, 1]})
     with pytest.raises(ns.ValidationError, match="by="):

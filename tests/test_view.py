@@ -58,7 +58,7 @@ def test_without_trials_a_capture_is_the_present_state(sim):
     sim.run_cycles(16)
     data = ns.view.capture(sim)
     np.testing.assert_array_equal(data["Hidden.act"][0], sim["Hidden.act"])
-    assert (data["phase"].item(), data["cycle"].item()) == ("plus", 15)
+    assert data["cycle"].item() == 15
 
 
 def test_captures_survive_a_file(tmp_path):

@@ -61,7 +61,7 @@ class Bands:
     def holds(self, values: NDArray[Any], height: float) -> None:
         """Frame each stretch of trials through which a stripe keeps its pattern."""
         each = height / math.prod(values.shape[1:-2])
-        if self.samples.trial_count <= MOST_NAMED_TRIALS and each > ROW:
+        if self.samples.trial_count <= MOST_NAMED_TRIALS and each > ROW and values.size:
             for pool, start, end in held_spans(self.samples, values):
                 frame = Rectangle((start, self.top + pool * each), end - start, each, zorder=3)
                 frame.set(facecolor=(GO, 0.09), edgecolor=GO, linewidth=1.6, clip_on=False)

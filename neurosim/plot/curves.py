@@ -55,7 +55,9 @@ def learning_curves(
         colour, dashes = SERIES[index % len(SERIES)], ["-", "--", ":"][index // len(SERIES) % 3]
         each = rows.pivot(index="epoch", columns="seed", values=measure).astype(float)
         each = each.replace([np.inf, -np.inf], np.nan)
-        held, count = each.ffill(), each.shape[1]
+        each, count = each.dropna(how="all"), each.shape[1]
+        stopped = np.greater.outer(each.index.values, rows.groupby("seed")["epoch"].max().values)
+        held = each.mask(stopped, each.ffill())
         if 1 < count <= MOST_SINGLE_RUNS / len(groups):
             paths = [each[seed].dropna().reset_index().to_numpy() for seed in each]
             ax.add_collection(LineCollection(paths, colors=colour, lw=0.5, alpha=0.25))

@@ -116,9 +116,7 @@ def _present_state(sim: Simulator, addresses: list[str]) -> xarray.Dataset:
     arrays = {address: sim[address][None] for address in addresses}
     owners = {address: address.partition(".")[0] for address in addresses}
     layers = {a: owner for a, owner in owners.items() if arrays[a].shape[1:] == shapes.get(owner)}
-    ends = np.cumsum([phase["cycles"] for phase in outline["phases"]])
-    cycle = max(sim.cycle - 1, 0)
-    stamps = [[sim.epoch, sim.trial, np.searchsorted(ends, cycle, "right"), cycle, 0]]
-    header = {"network": outline, "every": "trial", "labels": ["as it stands"], "layers": layers}
-    header["phases"] = [phase["name"] for phase in outline["phases"]]
+    header = {"network": outline, "layers": layers, "every": "trial"}
+    header |= {"phases": ["present state"], "labels": [""]}
+    stamps = [[sim.epoch, sim.trial, 0, max(sim.cycle - 1, 0), 0]]
     return to_dataset(header, arrays | {STAMPS: np.array(stamps)})

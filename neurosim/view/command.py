@@ -29,10 +29,10 @@ def view(
     ] = None,
     trials: Annotated[
         int | None,
-        typer.Option(min=1, help="How many of its rows to run.", show_default=str(DEFAULT_TRIALS)),
+        typer.Option(min=1, help=f"How many of its rows to run, if not {DEFAULT_TRIALS}."),
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(help="Where to write the page.", show_default="FILE.html")
+        Path | None, typer.Option(help="Where to write the page, if not to FILE.html.")
     ] = None,
     megabytes: Annotated[float, typer.Option(help="Thin the values to fit this size.")] = MEGABYTES,
     browser: Annotated[bool, typer.Option(help="Open the page, once it is written.")] = True,

@@ -1,7 +1,7 @@
 // Trials, gate decisions, signals and the selected unit's time course, on one axis of time.
 
 const HEIGHTS = { trials: 22, gate: 16, signal: 26, unit: 46 };
-const AXIS = 30; // the timeline's padding on the right, which holds the ends of each row's scale
+const AXIS = 38; // the timeline's padding on the right, which holds the ends of each row's scale
 
 class Timeline {
   constructor(root, { series, trackRanges }) {

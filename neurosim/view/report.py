@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import pandas
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
@@ -46,7 +47,7 @@ def write_report(results: Results, folder: Path) -> None:
         results=results,
         summary=summary,
         details=details.split("\n\n") if details else [],
-        table=results.table(),
+        table=_published_beside_ours(results),
         settings={key: ", ".join(map(as_text, values)) for key, values in results.settings.items()},
         pictures=list(pictures.values()),
         content=results.recordings and page_content(results.recordings),
@@ -54,11 +55,19 @@ def write_report(results: Results, folder: Path) -> None:
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
+def _published_beside_ours(results: Results) -> pandas.DataFrame:
+    table, after_ours = results.table(), len(results.swept) + 2
+    columns = list(range(table.shape[1]))
+    if table.columns[-1] == "published":
+        columns.insert(after_ours, columns.pop())
+    return table.iloc[:, columns]
+
+
 def _saved(figure: Figure, name: str, path: Path) -> Picture:
     figure.savefig(path, dpi=DOTS_PER_INCH)
     pyplot.close(figure)
     title, png = name.replace("_", " "), base64.b64encode(path.read_bytes()).decode()
-    width = round(100 * figure.get_figwidth())
+    width = round(92 * figure.get_figwidth())
     return Picture(path.name, title[:1].upper() + title[1:], str(figure.get_label()), width, png)
 
 
@@ -85,13 +94,13 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
     yield from results.figures.items()
     for name, data in list(results.recordings.items())[-1:]:
         samples, origin = Samples(data), f" From the recording “{name}” ({results.showcased})."
-        caption = "Each row is a unit, and time runs to the right."
-        yield "raster", _captioned(plot.raster(data).figure, caption + origin)
+        caption = "Boxes are layers, and lozenges are signals."
+        yield "architecture", _captioned(plot.architecture(data).figure, caption)
         if samples.by_variable:
             caption = "Every layer in its true shape, at the end of the phase named below it."
             yield "activations", _captioned(plot.activations(data).figure, caption + origin)
-        caption = "Boxes are layers, and lozenges are signals."
-        yield "architecture", _captioned(plot.architecture(data).figure, caption)
+        caption = "Each row is a unit, and time runs to the right."
+        yield "raster", _captioned(plot.raster(data).figure, caption + origin)
 
 
 def _panels(count: int, width: float, height: float) -> tuple[Figure, list[pyplot.Axes]]:
