@@ -55,7 +55,7 @@ class Grid:
 
     @property
     def pitch(self) -> NDArray[np.float64]:
-        return self.pool + np.maximum(0.4 * self.cell.max(), 0.04 * self.pool)
+        return self.pool + np.maximum(0.35 * self.cell[1], 0.04 * self.pool)
 
     @property
     def size(self) -> NDArray[np.float64]:
