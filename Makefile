@@ -12,19 +12,19 @@ demo: .venv/spiking.stamp
 test: .venv/test.stamp
 	$(BIN)/pytest -n auto --maxprocesses 4
 
-# mypy and import-linter follow folders, so they read the package as a wheel lays it out.
 lint: .venv/dev.stamp wheel
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/python -m zipfile --extract $(WHEEL)/*.whl $(WHEEL)/unpacked
 	cd $(WHEEL)/unpacked && ../../../$(BIN)/mypy --config-file ../../../pyproject.toml -p neurosim
 	cd $(WHEEL)/unpacked && ../../../$(BIN)/lint-imports --config ../../../pyproject.toml
 
+# mypy, import-linter and the API page follow folders, so they read the unpacked wheel.
 wheel: .venv/pyvenv.cfg
 	rm -rf build
 	$(BIN)/pip wheel --quiet --no-deps --wheel-dir $(WHEEL) .
+	$(BIN)/python -m zipfile --extract $(WHEEL)/*.whl $(WHEEL)/unpacked
 
-docs: .venv/dev.stamp
+docs: .venv/dev.stamp wheel
 	$(BIN)/mkdocs build --strict
 
 .venv/pyvenv.cfg:
