@@ -34,13 +34,14 @@ def activations(
         trial: A position among the recorded trials. By default, the last.
         variable: By default "act", or else the first one recorded.
         layers: By default, all that were recorded.
-        phases: By default the trial's last two, such as minus and plus.
+        phases: By default minus and plus, or else the trial's last two.
         ax: Where to draw. By default, a new figure.
     """
     samples = Samples(data)
     span = samples.trial(trial)
     ends = {str(samples.phase[time]): time for time in range(span.start, span.stop)}
-    ends = pick(ends, phases or list(ends)[-2:], "The samples of this trial have no phase")
+    usual = ["minus", "plus"] if ends.keys() >= {"minus", "plus"} else list(ends)[-2:]
+    ends = pick(ends, phases or usual, "The samples of this trial have no phase")
     ax, _ = _draw(samples, list(ends.values()), list(ends), variable, layers, ax)
     style.title(ax, samples.trial_title(trial))
     return ax

@@ -48,10 +48,12 @@ def raster(
     tracks = pick(samples.tracks, signals, "This recording has no signal")
     gates = {name: each for name, each in gates.items() if name in tracks}
     wide = {n: v[:, None] for n, v in tracks.items() if v.shape[1] > MOST_LINES and n not in gates}
-    images, order = shown | wide, [*shown, *(name for name in tracks if name not in gates)]
-    for name in gates:  # above the first layer that comes after them in the flow
-        later = samples.order[samples.order.index(name) :]
-        order.insert(next((i for i, n in enumerate(shown) if n in later), len(shown)), name)
+    others = [name for name in tracks if name not in gates]
+    images, order = shown | wide, [*shown, *others]
+    links = {(link["source"], link["target"]) for link in samples.outline["links"]}
+    for name in gates:  # just above the first layer that they act on, or else below all layers
+        below = [layer for layer in shown if (name, layer) in links] + others
+        order.insert(order.index(below[0]) if below else len(order), name)
     if not order:
         raise ValidationError("There is nothing to draw: name some layers or signals.")
     labels = {name: unit_labels(samples.outline, name, v[0].size) for name, v in shown.items()}
@@ -65,7 +67,7 @@ def raster(
             bands.decisions(gates[name], heights[name])
         elif name in images:
             bands.image(images[name], heights[name], labels.get(name), scale, name)
-            if any(k["source"] in gates and k["target"] == name for k in samples.outline["links"]):
+            if any((signal, name) in links for signal in gates):
                 bands.holds(images[name], heights[name])
         else:
             bands.lines(tracks[name], heights[name])
