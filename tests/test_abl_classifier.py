@@ -188,7 +188,7 @@ def test_memory_does_not_grow_with_samples_times_categories():
     rng = np.random.default_rng(0)
     model = ABLClassifier(n_networks=1, random_state=0)
     model.fit(rng.random((2000, 4)), rng.integers(2, size=2000))
-    X = rng.random((40_000, 4))
+    X = rng.random((200_000, 4))
     tracemalloc.start()
     model.predict(X)
     peak = tracemalloc.get_traced_memory()[1]

@@ -61,11 +61,12 @@ def simulator(widths, nodes=7, **learning):
 
 
 @pytest.mark.parametrize(
-    ("bias", "nodes"), [("generalists", 7), ("specialists", 8), ("none", 11), ("search-only", 3)]
+    ("bias", "nodes"),
+    [("generalists", 7), ("specialists", 8), ("none", 11), ("search-only", 3), ("generalists", 24)],
 )
 def test_the_network_follows_the_papers_equations(bias, nodes):
     samples, labels = problem()
-    widths = 0.5 * samples.std(axis=0)
+    widths = 0.75 * samples.std(axis=0)
     w, p, t, searches = by_the_paper(samples, labels, widths, nodes, bias)
     sim = simulator(widths, nodes, bias=bias)
     recording = sim.record("vigilance")
@@ -77,7 +78,8 @@ def test_the_network_follows_the_papers_equations(bias, nodes):
     np.testing.assert_allclose(sim.weights("OutputToCategory"), p, atol=1e-4)
     np.testing.assert_allclose(sim["Basis.selectivity"][0, :, 0].T, t, rtol=1e-3, atol=1e-6)
     if bias == "generalists":
-        assert any(0 < rho < 100 for rho in searches) and (w == 0).any()
+        assert any(0 < rho < 100 for rho in searches)
+        assert (w == 0).any() == (nodes == 24)  # pruning came into play
         assert recording["vigilance"].values.tolist() == searches
 
 

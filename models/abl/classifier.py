@@ -41,7 +41,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         width: The paper's λ: a lump's width in standard deviations of its feature. With "auto"
             the widths and the spacing of the nodes organise themselves.
         nodes: The paper's L: the nodes along a map, or "auto".
-        epochs: Passes over the data in `fit`.
+        epochs: Passes over the data in `fit`. "auto" is 4, falling to 1 at 40,000 samples.
         bias: Which categories vigilance favours: "generalists", or for the control
             experiments "specialists", "none" or "search-only".
         max_categories: The most categories that one class may add to one network.
@@ -63,7 +63,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         axes: Literal["features", "rotated", "adapted"] | None = None,
         width: float | Literal["auto"] | None = None,
         nodes: int | Literal["auto"] | None = None,
-        epochs: int | None = None,
+        epochs: int | Literal["auto"] | None = None,
         bias: Bias = "generalists",
         max_categories: int | None = None,
         circular: Mapping[Column, float] | None = None,
@@ -125,7 +125,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
             labels = np.concatenate([earlier_labels, labels])
         names = [str(label) for label in self.output_classes_]
         committee = Committee.organised(features, labels, names, recipe, *layout, self._rng)
-        self.log_ = committee.train(features, labels, recipe.epochs)
+        self.log_ = committee.train(features, labels, recipe.passes(len(labels)))
         self._bounds, self._organised_from = (features.min(0), features.max(0)), len(labels)
         self.committee_: Committee = committee
         return self

@@ -88,7 +88,7 @@ class Committee:
 
     def responses(self, features: Floats, address: str) -> Iterator[tuple[slice, int, Floats]]:
         """Yield some rows, a network's number, and a variable's values there for those rows."""
-        size = max(BATCH_VALUES // features.shape[1], 1)
+        size = max(BATCH_VALUES // max(features.shape[1], 32), 1)
         for rows in (slice(start, start + size) for start in range(0, len(features), size)):
             placed = self.encoding(features[rows])
             for number, simulator in enumerate(self.simulators):

@@ -12,9 +12,9 @@ from neurosim.models.abl.recipes import Recipe
 Labels = NDArray[np.integer[Any]]
 
 KNOTS = 17
-NEIGHBOURS, MOST_ANCHORS, MOST_CANDIDATES = 5, 1000, 1000
+NEIGHBOURS, MOST_ANCHORS, MOST_CANDIDATES = 5, 1000, 4000
 WIDTH_PER_NEIGHBOUR_DISTANCE = 0.7
-NODES_PER_WIDTH = 0.5
+NODES_PER_WIDTH, NODES_IN_ALL = 0.5, 200
 MOST_AXES, MOST_ROWS = 24, 4000
 FLAT = 1e3
 """The width of the map of a constant feature, which then favours no category."""
@@ -156,7 +156,7 @@ def _fit_maps(axes: Axes, placed: Floats, gaps: Floats, circular: Labels, recipe
     if isinstance(recipe.nodes, int):
         nodes = recipe.nodes
     else:
-        most = 24 if values.shape[1] <= 8 else 12
+        most = np.clip(NODES_IN_ALL // values.shape[1], 12, 24 if axes.paired else 64)
         narrow = np.quantile(np.where(constant, 1, local_widths), 0.25)
         nodes = int(np.clip(np.ceil(NODES_PER_WIDTH / max(narrow, 1e-3)), 6, most))
     if isinstance(recipe.width, str):

@@ -15,8 +15,11 @@ class Recipe(Parameters):
     width: Literal["auto"] | float = param(0.75, above=0)
     nodes: Literal["auto"] | int = param(7, low=2, high=128)
     cutoff: float = FeatureMaps.cutoff
-    epochs: int = param(30, low=1)
+    epochs: Literal["auto"] | int = param(30, low=1)
     learning: Learning = param(Learning)
+
+    def passes(self, samples: int) -> int:
+        return min(-(-40_000 // samples), 4) if isinstance(self.epochs, str) else self.epochs
 
 
 PRESETS = {
@@ -26,7 +29,7 @@ PRESETS = {
         width="auto",
         nodes="auto",
         cutoff=0.02,
-        epochs=4,
+        epochs="auto",
         learning=Learning(
             beta=1.5, prune=0, background=0.02, vigilance_growth=0.3, most_per_class=200
         ),

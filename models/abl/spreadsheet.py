@@ -1,5 +1,6 @@
 """Turns the columns of a person's table into features and labels, and says what it had to do."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from neurosim.errors import UnknownNameError, ValidationError
 from neurosim.io.tables import Table, name_key
 
 MOST_LEVELS = 50
+_QUANTITY = re.compile(r"-?[$€£¥] ?-?\d[\d.,]*|-?\d[\d.,]*( ?[%°$€£¥]\w?| [^\d ]{1,6}|[a-zμ]{1,3})")
 NO_LABEL = {"", "na", "n/a", "#n/a", "nan", "?"}
 
 
@@ -37,16 +39,23 @@ def _feature(table: Table, name: str, notes: list[str]) -> Feature | None:
     filled, numeric = int((~table.missing(name)).sum()), table.numeric(name).sum()
     if not filled:
         reason = "it is empty"
+    elif len(set(table.columns[name])) == 1:
+        reason = "it never varies"
     elif 2 * numeric >= filled:
         if not _numbers_the_rows(name, table.numbers(name)):
             return Feature(name)
         reason = "it only numbers the rows"
     else:
         levels = sorted(set(map(name_key, table.columns[name])) - {""})
+        row = int(np.argmax(~table.missing(name) & ~table.numeric(name)))
+        if len(levels) > 8 and 2 * sum(map(bool, map(_QUANTITY.fullmatch, levels))) > len(levels):
+            raise ValidationError(
+                f"{table.where(row, name)}: {table.columns[name][row]!r} looks like a number with "
+                "a unit. Move the unit to the header, or leave the column out with --ignore."
+            )
         if len(levels) <= min(MOST_LEVELS, max(filled // 2, 2)):
             notes.append(f"Column {name!r} is text: each of its {len(levels)} values is a feature.")
             return Feature(name, levels)
-        row = int(np.argmax(~table.missing(name) & ~table.numeric(name)))
         reason = (
             f"it holds {len(levels)} different texts, such as {table.columns[name][row]!r} on "
             f"line {table.lines[row]}"

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
+from rich.console import Console
+from rich.progress import track
 
 from neurosim.io.tables import Table
 from neurosim.models import abl
@@ -91,7 +93,9 @@ class Training(Job):
         with warnings.catch_warnings(action="ignore"):  # a rare class may be absent from a fold
             splits = list(splitter.split(self._labels, self._labels))
         answers, probabilities = np.empty_like(self._labels), np.empty(len(self._labels))
-        for seen, unseen in splits:
+        console = Console(stderr=True)
+        look: dict[str, Any] = {"console": console, "disable": not console.is_terminal}
+        for seen, unseen in track(splits, "Cross-validating", transient=True, **look):
             model = self._trained(seen)
             answers[unseen], probabilities[unseen] = model.predict(self._rows.samples[unseen])
         return _results(self._rows, answers, probabilities), f"{folds}-fold cross-validation"

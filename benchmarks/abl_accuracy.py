@@ -1,0 +1,146 @@
+"""Prints test accuracy on the paper's benchmarks: its own, ours, and peers', on the same splits.
+
+    python benchmarks/abl_accuracy.py --vowel FILE --textures FOLDER --artlib
+
+--artlib needs `pip install artlib`. A tuned peer takes the settings that do best on the last
+quarter of each class of the first training set.
+"""
+
+import argparse
+import functools
+import warnings
+
+import numpy as np
+import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from neurosim.models.abl import experiments
+from neurosim.tasks.textures import textures
+from neurosim.tasks.vowel import vowels
+from neurosim.tasks.waveform import waveforms
+
+TEXTURES = [
+    *("grass", "herringbone_weave", "wool_cloth", "wood_grain", "raffia", "pigskin", "bark"),
+    *("straw", "calf_leather", "beach_sand", "water", "plastic_bubbles", "brick_wall"),
+    *("hexagonal_holes", "rough_wall", "fine_sand", "gravel", "dark_grass"),
+]
+ROWS = 480  # below that, some of the scans are black
+
+
+class Artmap:
+    """artlib's compiled ARTMAPs, which need shuffled samples between 0 and 1."""
+
+    def __init__(self, kind, setting, epochs, seed):
+        self.kind, self.setting, self.epochs, self.seed = kind, setting, epochs, seed
+
+    def fit(self, X, y):
+        from artlib.optimized.backends.cpp.FuzzyARTMAP import FuzzyARTMAP
+        from artlib.optimized.backends.cpp.GaussianARTMAP import GaussianARTMAP
+
+        self.low, self.span = X.min(axis=0), np.ptp(X, axis=0)
+        if self.kind == "gaussian":
+            self.model = GaussianARTMAP(0.0, self.setting * X.std(axis=0) / self.span)
+        else:
+            self.model = FuzzyARTMAP(self.setting, alpha=0.01, beta=1.0)
+        rng = np.random.default_rng(self.seed)
+        order = np.concatenate([rng.permutation(len(y)) for _ in range(self.epochs)])
+        self.model.fit(self.coded(X)[order], y[order])
+        return self
+
+    def coded(self, X):
+        unit = ((X - self.low) / self.span).clip(0, 1)
+        return unit if self.kind == "gaussian" else np.hstack([unit, 1 - unit])
+
+    def predict(self, X):
+        return self.model.predict(self.coded(X))
+
+
+def scaled(kind, seeded=False, **settings):
+    return lambda seed: make_pipeline(
+        StandardScaler(), kind(**settings, **({"random_state": seed} if seeded else {}))
+    )
+
+
+def methods(variants, dense, features, with_artlib):
+    """Return, for each method, its candidates: functions from a seed to a classifier."""
+    found = {
+        f"ours, {variant}": [functools.partial(experiments.classifier, variant, dense=dense)]
+        for variant in variants
+    }
+    found["5-NN"] = [scaled(KNeighborsClassifier)]
+    found["MLP"] = [scaled(MLPClassifier, seeded=True)]
+    found["RBF SVM"] = [scaled(SVC)]
+    found["RBF SVM, tuned"] = [
+        scaled(SVC, C=c, gamma=gamma / features) for c in (1, 10) for gamma in (0.3, 1, 3)
+    ]
+    if with_artlib:
+        found["Gaussian ARTMAP, tuned"] = [
+            functools.partial(Artmap, "gaussian", width, 3) for width in (2, 4, 8, 16)
+        ]
+        found["Fuzzy ARTMAP, tuned"] = [
+            functools.partial(Artmap, "fuzzy", vigilance, 1) for vigilance in (0.0, 0.6, 0.8)
+        ]
+    return found
+
+
+def tuned(candidates, split):
+    if len(candidates) == 1:
+        return candidates[0]
+    X, y = split.train_features, split.train_labels
+    held = pd.Series(y).groupby(y).cumcount().to_numpy() >= 0.75 * np.bincount(y)[y]
+    return max(
+        candidates,
+        key=lambda make: np.mean(make(0).fit(X[~held], y[~held]).predict(X[held]) == y[held]),
+    )
+
+
+def accuracy(model, split):
+    model.fit(split.train_features, split.train_labels)
+    return np.mean(model.predict(split.test_features) == split.test_labels)
+
+
+def problems(options, seeds):
+    """Yield a name, the paper's accuracy, and a split for each seed."""
+    if options.vowel:
+        yield "vowel", experiments.PUBLISHED_VOWEL, [vowels(options.vowel)] * len(seeds)
+    for (samples, noisy), published in experiments.PUBLISHED_WAVEFORM.items():
+        splits = [waveforms(samples, noisy=noisy, seed=seed) for seed in seeds]
+        yield f"waveform {samples}{' noisy' * noisy}", published, splits
+    for count, published in experiments.PUBLISHED_TEXTURES.items() if options.textures else ():
+        split = textures(options.textures, TEXTURES[:count], rows=ROWS)
+        yield f"textures {count}", published, [split] * len(seeds)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--vowel", help="vowel-context.data")
+    parser.add_argument("--textures", help="a folder with the images named in this script")
+    parser.add_argument("--artlib", action="store_true", help="also run artlib's ARTMAPs")
+    parser.add_argument("--variants", nargs="+", default=["paper", "ensemble", "auto"])
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--seed", type=int, default=1000)
+    options = parser.parse_args()
+    warnings.simplefilter("ignore", ConvergenceWarning)
+    seeds, table = range(options.seed, options.seed + options.runs), {}
+    for name, published, splits in problems(options, seeds):
+        dense, features = name.startswith("textures"), splits[0].train_features.shape[1]
+        table[name] = {"Williamson (1999)": published}
+        for method, candidates in methods(
+            options.variants, dense, features, options.artlib
+        ).items():
+            make = tuned(candidates, splits[0])
+            scores = [
+                accuracy(make(seed), split) for seed, split in zip(seeds, splits, strict=True)
+            ]
+            table[name][method] = np.mean(scores)
+        print(name, {method: f"{score:.1%}" for method, score in table[name].items()}, flush=True)
+    print((100 * pd.DataFrame(table)).round(1).to_string())
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+import functools
+import http.server
+import socket
+import threading
+
+import numpy as np
+import pytest
+from PIL import Image
+from sklearn.neighbors import KNeighborsClassifier
+
+import neurosim as ns
+from neurosim.tasks import vowel
+from neurosim.tasks.textures import region_features, sample_images, textures
+from neurosim.tasks.waveform import waveforms
+
+VOWELS = "0 0 0" + " -1.5" * 10 + "  3\n1 8 1" + " 0.25" * 10 + " 10\n"
+
+
+def test_waveforms_blend_two_triangles_in_unit_noise():
+    split = waveforms(6000, noisy=True, seed=1)
+    assert split.train_features.shape == (6000, 40) and split.test_features.shape == (5000, 40)
+    means = np.array([split.train_features[split.train_labels == k].mean(axis=0) for k in range(3)])
+    np.testing.assert_allclose(means[:, [6, 10, 14]], [[1, 4, 4], [4, 4, 1], [3, 2, 3]], atol=0.15)
+    np.testing.assert_allclose(split.train_features[:, [0, *range(20, 40)]].std(0), 1, atol=0.05)
+
+
+def test_a_seed_fixes_the_test_waves_whatever_the_training_size():
+    small, large, other = waveforms(10, seed=1), waveforms(20, seed=1), waveforms(10, seed=2)
+    np.testing.assert_array_equal(small.test_features, large.test_features)
+    assert not np.isin(small.test_features, [*other.test_features, *small.train_features]).any()
+
+
+def test_the_vowel_split_gives_the_published_nearest_neighbour_score(shared):
+    split = vowel.vowels(shared / "data" / "vowel" / vowel.FILE_NAME)
+    nearest = KNeighborsClassifier(1).fit(split.train_features, split.train_labels)
+    assert (nearest.predict(split.test_features) == split.test_labels).sum() == 260
+
+
+@pytest.mark.parametrize("text", [VOWELS, "\ufeff\r\n" + VOWELS.replace(" ", ", ")])
+def test_vowel_files_with_spaces_or_commas(tmp_path, text):
+    (tmp_path / vowel.FILE_NAME).write_text(text, encoding="utf-8")
+    split = vowel.vowels(tmp_path)
+    assert split.train_features.tolist() == [[-1.5] * 10] and split.test_labels.tolist() == [10]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (VOWELS.replace(" 10\n", " 11\n"), "line 2, column 14"),
+        (VOWELS.replace("-1.5", "nan", 1), "line 1, column 4"),
+        (VOWELS + "1 2 3\n", "line 3: expected 14"),
+        (VOWELS.splitlines()[0], "test rows"),
+    ],
+)
+def test_a_faulty_vowel_file_is_named(tmp_path, text, message):
+    (tmp_path / "bad").write_text(text)
+    with pytest.raises(ns.ValidationError, match=message):
+        vowel.vowels(tmp_path / "bad")
+
+
+@pytest.fixture
+def site(tmp_path, monkeypatch):
+    """A folder, and the loopback address that serves it."""
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    folder = tmp_path / "site"
+    folder.mkdir()
+    handler = functools.partial(http.server.SimpleHTTPRequestHandler, directory=folder)
+    with http.server.HTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield folder, f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_the_vowels_are_downloaded_once_and_only_if_they_are_vowels(site, tmp_path):
+    (folder, address), cache = site, tmp_path / "cache"
+    (folder / "portal").write_text("<html>Please log in</html>")
+    for name in ("portal", "absent"):
+        with pytest.raises(ns.ValidationError, match="data=PATH"):
+            vowel.download(f"{address}/{name}", cache)
+    assert not list(cache.iterdir())
+    (folder / "vowels").write_text(VOWELS)
+    path = vowel.download(f"{address}/vowels", cache)
+    (folder / "vowels").unlink()
+    assert vowel.download(f"{address}/vowels", cache) == path and path.read_text() == VOWELS
+
+
+def test_offline_the_error_says_what_to_do(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        with pytest.raises(ns.ValidationError, match=r"offline.*data=PATH"):
+            vowel.download(f"http://127.0.0.1:{closed.getsockname()[1]}/", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("wavelength", "degrees", "feature"), [(3, 0, 0), (6, 90, 6), (12, 135, 11)]
+)
+def test_a_grating_excites_its_own_filter(wavelength, degrees, feature):
+    down, across = np.indices((128, 128))
+    along = down * np.sin(np.radians(degrees)) + across * np.cos(np.radians(degrees))
+    centre = region_features(100 + 40 * np.sin(2 * np.pi * along / wavelength), (3, 3))[4]
+    assert centre[:16].argmax() == feature
+    np.testing.assert_allclose(np.expm1(centre[[feature, 16]]), [20, 100], rtol=0.03)
+
+
+def test_no_pixel_reaches_both_training_and_test():
+    image = np.random.default_rng(0).uniform(0, 255, (128, 150))
+    split = sample_images({"whole": image, "left only": image * (np.arange(150) < 100)})
+    assert split.train_features.shape == (2 * 768, 17)
+    np.testing.assert_array_equal(*np.split(split.train_features, 2))
+    assert not split.test_features[split.test_labels == 1].any()
+
+
+def test_images_are_chosen_by_count_or_name(tmp_path):
+    grey = np.random.default_rng(0).integers(256, size=(140, 128), dtype=np.uint8)
+    Image.fromarray(grey).save(tmp_path / "b.png")
+    Image.fromarray(grey).convert("RGB").save(tmp_path / "C.BMP")
+    Image.fromarray(grey.astype(np.uint16) * 257).save(tmp_path / "a.tif")
+    (tmp_path / "notes.txt").write_text("no image")
+    split = textures(tmp_path, 3)
+    assert split.class_names == ("a", "b", "C")
+    for depth_or_colour in np.split(split.train_features, 3):
+        np.testing.assert_allclose(depth_or_colour, split.train_features[:768], atol=1e-4)
+    cropped = textures(tmp_path, ["c", "a.tif"], rows=128)
+    assert cropped.class_names == ("C", "a")
+    expected = sample_images({"top": grey[:128]}).train_features
+    np.testing.assert_allclose(cropped.train_features[:768], expected, atol=1e-4)
+    for classes, message in [(4, "holds 3 images"), (["a", "bb"], "mean 'b'"), (1, "two or more")]:
+        with pytest.raises(ns.ValidationError, match=message):
+            textures(tmp_path, classes)
