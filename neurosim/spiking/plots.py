@@ -46,7 +46,7 @@ def raster(
             low = bottom + row * spikes["unit"]
             colours = np.where(spikes["imposed"], IMPOSED, SIMULATED).tolist()
             time = spikes["time"] + place * replay.trial_ms
-            ax.vlines(time, low + 0.1 * row, low + 0.9 * row, colours, linewidth=0.5)
+            ax.vlines(time, low + 0.1 * row, low + 0.9 * row, colours, linewidth=0.7)
     ax.hlines(edges[1:-1], 0, len(shown) * replay.trial_ms, INK, linewidth=0.5)
     ax.set_yticks(edges[:-1] + heights / 2, list(map(plain, layers)))
     ax.tick_params(axis="y", length=0)
