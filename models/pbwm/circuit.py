@@ -14,7 +14,7 @@ from neurosim.models.pbwm.matrix import Matrix, Receptors
 from neurosim.models.pbwm.pfc import Deep, Maintenance, Profile, Superficial
 from neurosim.models.pbwm.thalamus import GoPathway, NoGoPathway, Thalamus
 
-DIRECT_SHARE = 0.3
+DIRECT_SHARE = 0.25
 """How much of a circuit's influence comes straight from maintenance, past the output gates."""
 
 
@@ -33,7 +33,7 @@ def add_circuit(
     cues: Sequence[ns.Layer | str],
     hidden: ns.Layer | str,
     *,
-    stripes: int = 4,
+    stripes: int = 10,
     stripe_shape: tuple[int, int] | None = None,
     output_gates: bool = False,
     output_empties: bool = False,
@@ -90,7 +90,7 @@ def add_circuit(
     for layer, copy in zip(stored, copies, strict=False):
         if stripe_shape:
             net.connect(
-                layer, intake, rule=leabra.XCAL(lrate=0.06, normalize=False, momentum=False)
+                layer, intake, rule=leabra.XCAL(lrate=0.02, normalize=False, momentum=False)
             )
         else:
             net.connect(layer, intake, pattern=ns.Mask(copy), weights=0.8, rule=None)
@@ -122,7 +122,7 @@ def cortical() -> dict[str, Any]:
         momentum=False,
         balance=leabra.Balance(low=0.5, high=0.5),
     )
-    return {"rule": rule, "weights": ns.Uniform(0.35, 0.65)}
+    return {"rule": rule, "weights": ns.Uniform(0.4, 0.6), "classes": ("Cortical",)}
 
 
 def _layers(net: ns.Network, given: Sequence[ns.Layer | str], role: str) -> list[Any]:

@@ -164,7 +164,7 @@ def loop(
             "Position": "123",
         }
         return build_network(
-            inputs, PHONEMES, contents=["Input"], cues=["Mode", "Position"], stripes=6, hidden=100
+            inputs, PHONEMES, contents=["Input"], cues=["Mode", "Position"], hidden=100
         )
 
     sim = _simulator(modern, task, seed, algorithm, lesion)

@@ -35,7 +35,7 @@ class ExploringGating(Gating):
     """A choice that is likelier than this is always made, so a skilled network makes no slips."""
     threshold: float = param(0.5, above=0)
     phases: tuple[str, ...] = ("q1",)
-    maintenance_rest: float = 0.4
+    maintenance_rest: float = 0.3
     """The activity of a maintenance stripe's unit when Go and NoGo are in balance."""
     output_rest: float = 0.85
 
@@ -78,7 +78,7 @@ class StripeCredit(Mechanism):
     bonus: Signal | None = None
     """Further dopamine for each stripe, as a `Forecast` sends it."""
     lrate: float = param(0.06, low=0)
-    relaxation: float = param(0.007, low=0, high=1)
+    relaxation: float = param(0.005, low=0, high=1)
     """Each dip in dopamine draws Go and NoGo back towards balance, so a bad habit is reopened."""
     kept: float = param(0.0, low=0, high=1)
     """The share of the trace that outlasts a Go."""

@@ -1,4 +1,4 @@
-"""A critic for each stripe, which values the stripe's contents by how well they foretell answers."""
+"""A critic for each stripe, which values its contents by how well they foretell the answer."""
 
 from neurosim import Mechanism, Signal, Site, ValidationError, Variable, View, kernel, leabra, param
 from neurosim.kernels import fan_out, synapse
@@ -28,8 +28,8 @@ class Forecast(Mechanism):
         layer = site.part
         if layer.pool_size != self.answer.size or layer.pools > self.bonus.size:
             raise ValidationError(
-                f"{layer.name} needs up to {self.bonus.size} pools of {self.answer.size} units, one "
-                f"for each of {self.answer.name}'s, not the shape {layer.shape}."
+                f"{layer.name} needs up to {self.bonus.size} pools of {self.answer.size} units, "
+                f"one for each of {self.answer.name}'s, not the shape {layer.shape}."
             )
 
     @kernel("trial_start")

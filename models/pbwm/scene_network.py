@@ -49,12 +49,12 @@ def scene_network(
             cues = [*both, circuit.maintained]
     for layer in net.layers:
         if layer.name.endswith("Thalamus"):
-            layer.gating = layer.gating.replace(maintenance_rest=0.75, output_rest=0.87)
+            layer.gating = layer.gating.replace(maintenance_rest=0.7, output_rest=0.87)
+    net["ObjectToHidden"].relative, net["SectorToHidden"].relative = 1.25, 0.7
     for projection in net.projections:
-        # Many objects share a sector, so what is learned about it spills over to them all.
-        if projection.sender.name == "Sector" and projection.receiver.name not in (
-            "Hidden",
-            "Critic",
-        ):
-            projection.relative = 0.5
+        if "Matrix" in projection.classes:
+            # Dips are rare here, since most scenes can be told without memory.
+            net.set(f"{projection.name}.rule.relaxation", 0.025)
+            # Many objects share a sector, so what a gate learns about it spills over to them all.
+            projection.relative = 0.5 if projection.sender.name == "Sector" else 1
     return net

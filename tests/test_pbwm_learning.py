@@ -1,0 +1,71 @@
+"""One run of each PBWM experiment. The figures over many seeds come from benchmarks/pbwm.py."""
+
+import numpy as np
+import pytest
+from matplotlib.figure import Figure
+
+import neurosim as ns
+from neurosim.models import pbwm
+from neurosim.models.pbwm import experiments
+from neurosim.models.pbwm.scene_network import scene_network
+from neurosim.tasks.scenes import SceneTask
+
+
+def test_scenes_are_learned_with_memory_and_not_without():
+    intact = experiments.scenes(seed=1, distribution="more-nontarget", max_epochs=40)
+    assert intact.measures["converged"]
+    assert intact.measures["matched_pairs"] > 0.5
+    assert intact.log["dip"].iloc[0] > intact.log["dip"].iloc[-1] == 0
+    cut = experiments.scenes(seed=1, distribution="more-nontarget", lesion="pfc", max_epochs=15)
+    assert cut.measures["matched_pairs"] == 0
+    assert isinstance(intact.showcase()["gating"], Figure)
+
+
+def test_gates_learn_to_keep_distractors_out():
+    task = SceneTask(1, distribution="more-nontarget", distractors=3)
+    sim = ns.Simulator(scene_network(task), seed=1)
+    trials = task(np.random.default_rng(0))
+    assert pbwm.gate_rates(sim, trials, by="role")["distractor"].min() == 1
+    sim.train(task, epochs=30)
+    rates = pbwm.gate_rates(sim, trials, by="role")
+    assert (rates["first"] - rates["distractor"]).max() > 0.8
+
+
+def test_sir2_needs_dopamine():
+    assert experiments.sir2(seed=1, max_epochs=100).measures["converged"]
+    lesioned = experiments.sir2(seed=1, lesion="dopamine", max_epochs=40)
+    assert lesioned.log["error"].iloc[-10:].min() > 0.03
+
+
+def test_12ax_is_learned():
+    assert experiments.one_two_ax(seed=1, max_epochs=250).measures["converged"]
+
+
+def test_the_loop_generalises():
+    assert experiments.loop(seed=1, max_epochs=6).measures["test_accuracy"] > 0.9
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"layout": "what-where"},
+        {"layout": "anterior"},
+        {"output_empties": True},
+        {"stripes": 3},
+        {"burst_gain": 0.0},
+        {"dip_gain": 0.0},
+        {"tonic_dopamine": -0.1},
+        {"acetylcholine": 2.0},
+        {"early_label": "not-yet"},
+        {"algorithm": "classic"},
+    ],
+    ids=str,
+)
+def test_each_setting_changes_the_run(settings):
+    changed, usual = (experiments.scenes(max_epochs=3, **each) for each in (settings, {}))
+    assert changed.log["sse"].tolist() != usual.log["sse"].tolist()
+
+
+def test_the_classic_model_refuses_settings_that_it_lacks():
+    with pytest.raises(ns.ValidationError, match="layout needs algorithm=modern"):
+        experiments.scenes(algorithm="classic", layout="anterior")
