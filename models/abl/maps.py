@@ -42,6 +42,7 @@ class FeatureMaps(Mechanism):
     """How many nodes each value lies past that one."""
     nearest = Variable(_per_value, checked=False)
     total = Variable(_per_value, checked=False)
+    scale = Variable(_per_value, checked=False)
     lumps = Variable(
         lambda self, site: (site.part.shape[-1], len(self.widths) + LANES), checked=False
     )
@@ -71,6 +72,10 @@ class FeatureMaps(Mechanism):
     def wraps(self) -> NDArray[np.float32]:
         return _padded(np.isin(np.arange(len(self.widths)), self.circular), np.float32)
 
+    @property
+    def any_circular(self) -> bool:
+        return bool(self.circular)
+
     @derived
     def lengths(self, site: Site) -> NDArray[np.int32]:
         """How many nodes each lump covers."""
@@ -97,14 +102,14 @@ class FeatureMaps(Mechanism):
         for h in range(self.longest):
             for i in lanes(count):
                 distance = self.offset[i] - np.float32(h)
-                distance -= self.wraps[i] * nodes * np.floor(distance / nodes + 0.5)
+                if self.any_circular:
+                    distance -= self.wraps[i] * nodes * np.floor(distance / nodes + 0.5)
                 # Relative to the nearest node, so that no map underflows.
                 height = exp((self.nearest[i] - distance * distance) * self.sharpness[i])
                 self.lumps[h, i] = where(np.int32(h) < self.lengths[i], height, 0)
                 self.total[i] += self.lumps[h, i]
-        for h in range(self.longest):
-            for i in lanes(count):
-                self.lumps[h, i] *= self.given[0] / self.total[i]
+        for i in lanes(count):
+            self.scale[i] = self.given[0] / self.total[i]
         if self.planar:
             _fill_planes(self, layer)
         else:
@@ -120,14 +125,20 @@ def _fill_lines(self: FeatureMaps, layer: View) -> None:
         self.act[unit] = 0
     for i in range(layer.pools):
         start = row(i, layer.pool_size) + np.int64(np.uint32(self.first[i]))
-        for h in range(self.lengths[i]):
-            self.act[start + h] = self.lumps[h, i]
+        length, scale = np.int64(np.uint32(self.lengths[i])), self.scale[i]
+        for pair in range(length >> 1):  # two at a time, since the loop is short
+            h = 2 * pair
+            self.act[start + h] = self.lumps[h, i] * scale
+            self.act[start + h + 1] = self.lumps[h + 1, i] * scale
+        if length & 1:
+            self.act[start + length - 1] = self.lumps[length - 1, i] * scale
 
 
 def _fill_planes(self: FeatureMaps, layer: View) -> None:
     nodes = len(self.lumps)
     for pool in range(layer.pools):
+        scale = self.scale[2 * pool] * self.scale[2 * pool + 1]
         for h in range(nodes):
             for g in range(nodes):
                 both = self.lumps[h, 2 * pool] * self.lumps[g, 2 * pool + 1]
-                self.act[row(pool * nodes + h, nodes) + g] = both
+                self.act[row(pool * nodes + h, nodes) + g] = both * scale

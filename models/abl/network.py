@@ -29,6 +29,7 @@ class Learning(ns.Parameters):
     background: float = param(0.0, low=0)
     """The match of a basis node far from its receptive field, as a fraction of a blank one's."""
     vigilance_growth: float = param(0.0, low=0)
+    least_share: float = param(1e-4, low=0, high=1)
     most_per_class: int | None = param(None, low=1)
 
 
@@ -59,7 +60,9 @@ def abl_network(
     vigilance, resonance, settled = map(ns.Signal, ["vigilance", "resonance", "settled"])
     output = ns.Layer("Output", count, grows=True, labels=names, neuron=OutputNodes())
     category = ns.Layer("Category", 0, grows=True)
-    category.neuron = CategoryNodes(resonance=resonance, outputs=output, beta=learning.beta)
+    category.neuron = CategoryNodes(
+        resonance=resonance, outputs=output, beta=learning.beta, least_share=learning.least_share
+    )
     if learning.most_per_class:
         category.neuron.most_per_class = learning.most_per_class
     vigilance.source = Search(

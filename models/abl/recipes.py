@@ -31,7 +31,12 @@ PRESETS = {
         cutoff=0.02,
         epochs="auto",
         learning=Learning(
-            beta=1.5, prune=0, background=0.02, vigilance_growth=0.3, most_per_class=200
+            beta=1.5,
+            prune=0,
+            background=0.02,
+            vigilance_growth=0.3,
+            least_share=0.01,
+            most_per_class=200,
         ),
     ),
     "paper": Recipe(),
