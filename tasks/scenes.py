@@ -183,6 +183,8 @@ class SceneTask:
                 raise ValidationError("A distributed code needs objects=5 or more.")
             codes += np.roll(codes, 1, axis=1) + np.roll(codes, 3, axis=1)
         self._codes = dict(zip(objects, codes, strict=True))
+        self.active = {"Object": int(codes[0].sum())}
+        """How many units are on at once."""
         self.inputs = {"Object": list(objects), "Sector": list(map(str, self._places))}
         """The name of each unit. A distributed code spreads an object from its own unit on."""
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import neurosim as ns
+from neurosim.models.pbwm.thalamus import Thalamus
 
 if TYPE_CHECKING:
     import pandas
@@ -37,7 +38,7 @@ def _stripe_names(net: ns.Network) -> dict[str, list[str]]:
             for label in layer.labels or range(1, layer.size + 1)
         ]
         for layer in net.layers
-        if "gating" in layer.mechanisms()
+        if isinstance(layer, Thalamus)
     }
     return names or {"gate": [f"maint {i + 1}" for i in range(net["gate"].size)]}
 
@@ -48,7 +49,7 @@ def plot_gate_rates(rates: pandas.DataFrame, ax: Axes | None = None) -> Axes:
 
     ax = style.axes(ax, min(3.2 + 0.45 * rates.shape[1], 14), min(1.6 + 0.32 * len(rates), 10))
     scale = style.scale_of({"": np.ones(1)})
-    ax.imshow(rates, cmap=scale.colours.cmap, norm=scale.colours.norm, aspect="auto")
+    ax.imshow(rates, cmap=scale.colours.cmap, vmin=0, vmax=1, aspect="auto")
     ax.set_xticks(range(rates.shape[1]), map(style.plain, rates), rotation=45, ha="right")
     ax.set_yticks(range(len(rates)), rates.index)
     ax.set_title("What each stripe gates on", loc="left", size=11)
@@ -75,23 +76,26 @@ def showcase(
 ) -> dict[str, Any]:
     """Return recordings and figures for an experiment's `Result`. `by` is as in `gate_rates`."""
     ends = np.flatnonzero(trials.scored) + 1
-    shown = ns.view.before_and_after(sim, trials.take(slice(ends[ends >= SHOWN_TRIALS][0])))
+    count = min(ends[ends >= SHOWN_TRIALS], default=trials.count)
+    shown = ns.view.before_and_after(sim, trials.take(slice(count)))
     memory = [layer.name for layer in sim.network.layers if layer.name.endswith(("mntD", "PFC"))]
     layers = [next(iter(trials)), *memory, "Output"]
+    signals = [*_stripe_names(sim.network), "dopamine"]
     figures = {
         "gating": (
             plot_gate_rates(gate_rates(sim, trials, by)),
-            "How often each stripe's gate opens after training, with learning off.",
+            "How often each stripe's gate opens after training, with learning off. Gates stay open "
+            "where a task needs only the trial before, as scenes without distractors do.",
         ),
         "gating_raster": (
-            ns.plot.raster(shown["after training"], layers=layers),
+            ns.plot.raster(shown["after training"], layers=layers, signals=signals),
             "The input, each gate's decision, what the stripes hold, and the answer.",
         ),
     }
     if "burst" in log:
         figures["dopamine"] = (
             plot_dopamine(log),
-            "Bursts and dips shrink as the answers become right and the critic comes to expect it.",
+            "The critic's prediction in one run, and the errors in it that teach the gates.",
         )
     for ax, caption in figures.values():
         ax.figure.set_label(caption)

@@ -191,4 +191,4 @@ def _add_forecast(net: ns.Network, maintained: Deep, gain: float, prefix: str) -
     net.connect(maintained, layer, pattern=ns.PoolToPool(), weights=0.0, rule=ForecastRule())
     for matrix in ("MatrixGo", "MatrixNoGo"):
         for projection in net.incoming(net[prefix + matrix]):
-            projection.rule.bonus = bonus
+            net.set(f"{projection.name}.rule.bonus", bonus)

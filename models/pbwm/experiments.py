@@ -88,7 +88,8 @@ def scenes(
         return net
 
     sim = _simulator(modern, task, seed, algorithm, lesion)
-    result = _train(sim, task, max_epochs, clean=2, kinds="object")
+    kinds = "role" if distractor_kind == "shared" else "object"
+    result = _train(sim, task, max_epochs, clean=2, kinds=kinds)
     result.measures = {
         **result.measures,
         **task.evaluate(
@@ -199,7 +200,9 @@ def _simulator(
         columns = task(_test_rng(seed)).drop("feedback").patterns
         sizes = {name: rows.shape[1] for name, rows in columns.items()}
         outputs = sizes.pop("Output")
-        return ns.Simulator(classic.build_network(sizes, outputs, lesion=lesion), seed)
+        active = getattr(task, "active", None)
+        net = classic.build_network(sizes, outputs, active=active, lesion=lesion)
+        return ns.Simulator(net, seed)
     net = modern()
     if lesion == "dopamine":
         _set_receptors(net, burst_gain=0, dip_gain=0, tonic=0)

@@ -16,7 +16,7 @@ from neurosim import (
     leabra,
     param,
 )
-from neurosim.kernels import at_most, fan_out, span, synapse
+from neurosim.kernels import LANES, at_most, fan_out, lanes, synapse
 from neurosim.leabra.weights import bounded
 
 
@@ -71,12 +71,16 @@ class CholinergicInhibition(Mechanism):
                 f"not {self.stripes}."
             )
 
+    @derived
+    def strengths(self, site: Site) -> Any:
+        """One for each unit, with room for `lanes` to run into."""
+        inhibited = np.isin(np.arange(site.part.size + LANES) // site.part.pool_size, self.stripes)
+        return np.float32(self.strength) * inhibited
+
     @kernel("inhibit")
     def inhibit(self, layer: View) -> None:
-        inhibition = self.strength * (1 - self.acetylcholine[0])
-        for stripe in self.stripes:
-            for i in span(stripe, layer.pool_size):
-                layer.gi_extra[i] += inhibition
+        for i in lanes(layer.size):
+            layer.gi_extra[i] += self.strengths[i] * (1 - self.acetylcholine[0])
 
 
 class TraceRule(Mechanism):

@@ -19,6 +19,7 @@ def build_network(
     contents: Sequence[str] | None = None,
     cues: Sequence[str] | None = None,
     hidden: int | tuple[int, int] = (10, 6),
+    active: Mapping[str, int] | None = None,
     **circuit: Any,
 ) -> ns.Network:
     """Return a network that answers in the layer "Output", with the help of one circuit.
@@ -29,20 +30,27 @@ def build_network(
         contents: The inputs that a stripe can store. By default, all.
         cues: The inputs that tell when to gate. By default, all.
         hidden: The shape of the hidden layer.
+        active: How many units are on at once, for inputs with more than one.
         circuit: The keywords of `add_circuit`, such as `stripes`.
     """
-    net = build_cortex(inputs, outputs, hidden)
+    net = build_cortex(inputs, outputs, hidden=hidden, active=active)
     stored, cueing = (list(inputs) if names is None else names for names in (contents, cues))
     add_circuit(net, stored, cueing, "Hidden", **circuit)
     return net
 
 
 def build_cortex(
-    inputs: Mapping[str, Units], outputs: Units, hidden: int | tuple[int, int] = (10, 6)
+    inputs: Mapping[str, Units],
+    outputs: Units,
+    *,
+    hidden: int | tuple[int, int] = (10, 6),
+    active: Mapping[str, int] | None = None,
 ) -> ns.Network:
     """Return such a network without working memory, ready for `add_circuit`."""
     net = ns.Network("PBWM")
     senses = [net.add(_localist(leabra.Input, name, units)) for name, units in inputs.items()]
+    for name, count in (active or {}).items():
+        net[name].expected.initial = count / net[name].size
     middle = net.add(leabra.Hidden("Hidden", hidden, inhibition=leabra.FFFB(gi=1.3)))
     answer = net.add(_localist(leabra.Target, "Output", outputs))
     answer.inhibition = leabra.KWTA()

@@ -23,7 +23,7 @@ def scene_network(
         stripes: How many maintenance stripes, and as many output stripes, a circuit has.
         output_empties: Whether an output gate that opens empties its maintenance stripe.
     """
-    net = build_cortex(task.inputs, task.outputs)
+    net = build_cortex(task.inputs, task.outputs, active=task.active)
     both = ["Object", "Sector"]
     circuits = {
         "fused": {"": both},
