@@ -71,6 +71,10 @@ class Machine:
             if now != self._fingerprint:
                 refuse_fixed_changes(self._fingerprint, now)
                 described = self._own_copy()
+                if self.state.clock[IN_TRIAL] and repr(described.schedule) != repr(
+                    self.described.schedule
+                ):
+                    raise SimulationError("Change the schedule between trials, not during one.")
                 self.adopt(State(copy.deepcopy(described), self.seed, self._kept(described)))
                 self.described, self._fingerprint = described, now
             self._edit = edit

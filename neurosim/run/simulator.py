@@ -76,7 +76,8 @@ class Simulator:
             results = machine.run_table(trials, learn=True)
             machine.state.clock[EPOCH] += 1
             row = log.add(self.epoch, trials, results)
-            if (after_epoch and after_epoch(row) in (True,)) or log.converged:
+            verdict = after_epoch(row) if after_epoch else None
+            if verdict is True or verdict is np.True_ or log.converged:
                 break
         return log.frame()
 
@@ -317,7 +318,7 @@ class Simulator:
         """
         state = self._machine.refresh()
         entry = state.catalogue.find(address)
-        if growth.touches_growth(entry.part) or np.dtype(entry.variable.dtype) != np.float32:
+        if growth.touches_growth(entry.part) or np.dtype(entry.variable.dtype).kind != "f":
             raise ValidationError(
                 f"{address} cannot be held: it may grow, or is not a real number."
             )
