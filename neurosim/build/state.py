@@ -103,7 +103,7 @@ class State:
     def _size_growing_layers(self, carried: Snapshot) -> None:
         for index, layer in enumerate(self.growing):
             live = int(carried.get(f"{layer.name}:live", layer.shape[-1]))
-            room = int(carried.get(f"{layer.name}:room", room_to_grow(live)))
+            room = int(carried.get(f"{layer.name}:room", room_to_grow(max(live, layer.room - 1))))
             if not 0 <= live <= room or room % LANES:
                 raise ValidationError(f"{layer.name} cannot have {live} units in room for {room}.")
             self.live[index], self.room[index] = live, room

@@ -106,6 +106,8 @@ class Layer(Part, kw_only=False):
     shape: Shape = param(low=0, fixed=True)
     grows: bool = param(False, fixed=True)
     """Whether each pool, a single row, may gain one unit a trial. It may start with none."""
+    room: int = param(0, low=0, fixed=True)
+    """If it grows, units per pool to set aside at the start. Outgrowing them takes about 5 ms."""
     labels: tuple[str, ...] = ()
     """A name for each unit, for figures."""
     neuron: Mechanism | None = None
@@ -131,6 +133,8 @@ class Layer(Part, kw_only=False):
             )
         if self.grows and self.shape[-2] != 1:
             raise ValidationError(f"{self.name} grows, so a pool must be one row: {self.shape}.")
+        if self.room and not self.grows:
+            raise ValidationError(f"{self.name} needs grows=True to make use of `room`.")
         if self.labels and len(self.labels) != self.size:
             raise ValidationError(
                 f"{self.name} has {self.size} units but {len(self.labels)} labels."
