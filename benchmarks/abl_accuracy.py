@@ -80,7 +80,9 @@ def methods(variants, dense, features, with_artlib):
     ]
     if with_artlib:
         found["Gaussian ARTMAP, tuned"] = [
-            functools.partial(Artmap, "gaussian", width, 3) for width in (2, 4, 8, 16)
+            functools.partial(Artmap, "gaussian", width, epochs)
+            for width in (4, 16, 64)
+            for epochs in (1, 3, 10)
         ]
         found["Fuzzy ARTMAP, tuned"] = [
             functools.partial(Artmap, "fuzzy", vigilance, 1) for vigilance in (0.0, 0.6, 0.8)
@@ -122,6 +124,7 @@ def main():
     parser.add_argument("--textures", help="a folder with the images named in this script")
     parser.add_argument("--artlib", action="store_true", help="also run artlib's ARTMAPs")
     parser.add_argument("--variants", nargs="+", default=["paper", "ensemble", "auto"])
+    parser.add_argument("--only", default="", help="run only the methods with this in their name")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1000)
     options = parser.parse_args()
@@ -133,6 +136,8 @@ def main():
         for method, candidates in methods(
             options.variants, dense, features, options.artlib
         ).items():
+            if options.only not in method:
+                continue
             make = tuned(candidates, splits[0])
             scores = [
                 accuracy(make(seed), split) for seed, split in zip(seeds, splits, strict=True)

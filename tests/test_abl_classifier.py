@@ -35,7 +35,7 @@ def test_it_is_a_scikit_learn_estimator():
 def skewed():
     X, y = datasets.make_classification(600, 8, n_informative=5, n_classes=3, random_state=0)
     X = np.c_[np.exp(X), np.ones(600), X[:, 0] > 0]
-    X[0, 0] = 1e12
+    X[:4, :8] = [[1e12], [-1e12]] * 2
     return X, y
 
 

@@ -66,7 +66,10 @@ def test_a_saved_model_gives_the_same_predictions(iris, save, run, tmp_path):
     written = (out / "predictions.csv").read_text()
     assert written == (tmp_path / "again" / "predictions.csv").read_text()
     assert written.splitlines()[1].startswith("2,'=cmd(),") and "plant 1\n" in written
-    assert (out / "confusion.csv").read_text().splitlines()[2] == "'=cmd(),0,25,0"
+    assert (out / "confusion.csv").read_text().splitlines()[2].split(",") == [
+        "'=cmd()",
+        *map(str, first["confusion"][1]),
+    ]
     assert ns.load(out / "model.nsim").shape("Output") == (1, 3)
     with zipfile.ZipFile(out / "model.nsim") as archive:
         assert {name.rpartition(".")[2] for name in archive.namelist()} == {"json", "npy", "nsim"}

@@ -17,10 +17,10 @@ from neurosim import Network, Simulator, Trials, UnknownNameError, ValidationErr
 from neurosim.describe.parameters import checked
 from neurosim.models.abl.committee import Committee
 from neurosim.models.abl.encoding import Floats
-from neurosim.models.abl.examples import Examples
 from neurosim.models.abl.network import Bias
 from neurosim.models.abl.organising import Labels
 from neurosim.models.abl.recipes import PRESETS, Recipe
+from neurosim.models.abl.reservoir import Reservoir
 
 if TYPE_CHECKING:
     import pandas
@@ -104,7 +104,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
             self._rng = np.random.default_rng(
                 check_random_state(self.random_state).randint(2**31 - 1)
             )
-            self._examples = Examples(features.shape[1])
+            self._examples = Reservoir(features.shape[1])
             self.classes_ = self.output_classes_ = present[:0]
         self.classes_ = present if first else unique_labels(self.classes_, present)
         arrivals = present[~np.isin(present, self.output_classes_)]

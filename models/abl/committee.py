@@ -50,8 +50,10 @@ class Committee:
     ) -> Committee:
         """Return untrained networks whose maps suit these samples."""
         encoding, all_maps = organise(features, labels, recipe, periods, pairs, rng)
+        room = min(len(labels) // 16, 255)
         simulators = [
-            _simulator(maps, class_names, recipe, int(rng.integers(2**32))) for maps in all_maps
+            _simulator(maps, class_names, recipe, room, int(rng.integers(2**32)))
+            for maps in all_maps
         ]
         return cls(encoding, [maps.axes for maps in all_maps], simulators)
 
@@ -104,7 +106,9 @@ class Committee:
         return votes / votes.sum(axis=1, keepdims=True)
 
 
-def _simulator(maps: Maps, class_names: Sequence[str], recipe: Recipe, seed: int) -> Simulator:
+def _simulator(
+    maps: Maps, class_names: Sequence[str], recipe: Recipe, room: int, seed: int
+) -> Simulator:
     planes, lines = (
         FeatureMaps(
             widths=tuple(widths), circular=tuple(np.flatnonzero(wraps)), cutoff=recipe.cutoff
@@ -118,6 +122,6 @@ def _simulator(maps: Maps, class_names: Sequence[str], recipe: Recipe, seed: int
         )
     )
     network = abl_network(
-        class_names, lines, planes=planes, nodes=maps.nodes, learning=recipe.learning
+        class_names, lines, planes=planes, nodes=maps.nodes, learning=recipe.learning, room=room
     )
     return Simulator(network, seed)

@@ -7,14 +7,14 @@ import pandas as pd
 
 from neurosim.models.abl.committee import Committee
 from neurosim.models.abl.encoding import Floats
-from neurosim.models.abl.examples import Examples
+from neurosim.models.abl.reservoir import Reservoir
 
 
 def explain(
     committee: Committee,
     features: Floats,
     top: int,
-    examples: Examples,
+    examples: Reservoir,
     feature_names: Sequence[str],
     periods: Mapping[int, float],
 ) -> pd.DataFrame:
@@ -44,7 +44,7 @@ def explain(
 
 
 def _typical_samples(
-    committee: Committee, examples: Examples, purities: list[Floats], periods: Mapping[int, float]
+    committee: Committee, examples: Reservoir, purities: list[Floats], periods: Mapping[int, float]
 ) -> Floats:
     """Return each category's mean example, weighted by how much it would learn from each."""
     circular, turn = list(periods), np.array(list(periods.values())) / (2 * np.pi)

@@ -40,6 +40,7 @@ def abl_network(
     planes: FeatureMaps | None = None,
     nodes: int = 7,
     learning: Learning | None = None,
+    room: int = 0,
 ) -> ns.Network:
     """Describe an ABL network with no categories yet.
 
@@ -51,6 +52,7 @@ def abl_network(
         planes: The two-dimensional maps, with two widths for each.
         nodes: How many nodes a map has along each axis.
         learning: The settings that are not the paper's.
+        room: How many categories to expect. A good guess saves time, and changes no result.
     """
     learning = learning or Learning()
     if maps is None and planes is None:
@@ -59,7 +61,7 @@ def abl_network(
     count = classes if isinstance(classes, int) else len(names)
     vigilance, resonance, settled = map(ns.Signal, ["vigilance", "resonance", "settled"])
     output = ns.Layer("Output", count, grows=True, labels=names, neuron=OutputNodes())
-    category = ns.Layer("Category", 0, grows=True)
+    category = ns.Layer("Category", 0, grows=True, room=room)
     category.neuron = CategoryNodes(
         resonance=resonance, outputs=output, beta=learning.beta, least_share=learning.least_share
     )
@@ -110,7 +112,9 @@ def _add_basis(
         favour_specialists=learning.bias == "specialists",
     )
     net.add(maps)
-    basis = net.add(ns.Layer(name, (1, maps.pools, 1, 0), grows=True, neuron=nodes))
+    basis = net.add(
+        ns.Layer(name, (1, maps.pools, 1, 0), grows=True, room=category.room, neuron=nodes)
+    )
     net.connect(
         maps,
         basis,

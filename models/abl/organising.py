@@ -48,9 +48,12 @@ def organise(
     varies = features.max(axis=0) > features.min(axis=0)
     apart = np.array([*pairs, *(i for i in circular if i not in pairs)], np.intp)
     free = np.setdiff1d(everything[varies], apart)
-    encoding = _scaling(features, periods, free if recipe.axes == "rotated" else free[:0])
     if recipe.width == "auto":
-        encoding.spacing = _spacing(encoding(features), circular)
+        origin, unit = np.zeros(len(everything)), np.ones(len(everything))
+        encoding = Encoding(origin, unit, circular, _spacing(features, circular))
+    else:
+        encoding = _scaling(features, circular, free if recipe.axes == "rotated" else free[:0])
+    encoding.origin[circular], encoding.unit[circular] = 0, [periods[i] for i in circular]
     placed = encoding(features)
     needs_gaps = "auto" in (recipe.width, recipe.nodes) or recipe.axes == "adapted"
     gaps = _neighbour_gaps(placed, labels, circular, rng) if needs_gaps else placed[:0]
@@ -74,24 +77,22 @@ def organise(
     return encoding, maps
 
 
-def _scaling(features: Floats, periods: Mapping[int, float], in_one_unit: Labels) -> Encoding:
+def _scaling(features: Floats, circular: Labels, in_one_unit: Labels) -> Encoding:
     origin, unit = features.min(axis=0), np.ptp(features, axis=0)
     unit[in_one_unit] = unit[in_one_unit].max(initial=0)
     unit[unit == 0] = 1
-    for feature, period in periods.items():
-        origin[feature], unit[feature] = 0, period
-    return Encoding(origin, unit, np.array(sorted(periods), np.intp))
+    return Encoding(origin, unit, circular)
 
 
-def _spacing(scaled: Floats, circular: Labels) -> Spacing:
+def _spacing(features: Floats, circular: Labels) -> Spacing:
     """Make the density of nodes the square root of that of the data, much as a Kohonen map does."""
-    knots = np.quantile(scaled, np.linspace(0, 1, KNOTS), axis=0).T.astype(np.float64)
+    knots = np.quantile(features, np.linspace(0, 1, KNOTS), axis=0).T.copy()
     steps = np.sqrt(np.diff(knots))
     for own in steps:
         if own.any():  # a far outlier must not claim the whole map
-            np.minimum(own, 5 * np.median(own[own > 0]), out=own)
+            own[:] = np.minimum(own / np.median(own[own > 0]), 5)
     spacing = Spacing(knots, np.pad(steps.cumsum(axis=1), [(0, 0), (1, 0)]))
-    placed = spacing(scaled)
+    placed = spacing(features)
     # Between the standard deviation, which inflates a rarely used feature, and the range.
     scale = np.sqrt(placed.std(axis=0) * np.ptp(placed, axis=0))
     spacing.positions /= np.where(scale > 0, scale, 1)[:, None]

@@ -8,7 +8,7 @@ from neurosim.models.abl.organising import Labels
 MOST_PER_CLASS = 500
 
 
-class Examples:
+class Reservoir:
     def __init__(self, feature_count: int) -> None:
         self.features: Floats = np.empty((0, feature_count))
         self.labels: Labels = np.empty(0, np.intp)
