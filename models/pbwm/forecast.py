@@ -33,7 +33,9 @@ class Forecast(Mechanism):
             )
 
     @kernel("trial_start")
-    def start(self) -> None:
+    def start(self, layer: View) -> None:
+        for i in range(layer.size):
+            layer.ge_bias[i] = self.usual[i]  # so contents that are new earn nothing either way
         for stripe in range(len(self.bonus)):
             self.bonus[stripe] = 0
 
