@@ -3,8 +3,8 @@
 import numpy as np
 
 from neurosim import Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import at_least, peak, span, where
-from neurosim.leabra.inhibition import Inhibition, per_group
+from neurosim.kernels import Real, at_least, peak, span, where
+from neurosim.leabra.inhibition import Inhibition, per_group, share
 from neurosim.leabra.neuron import Neuron
 
 _HUGE = 3e38
@@ -25,7 +25,6 @@ class KWTA(Inhibition):
     tie_gap: float = param(0.0, low=0, high=1)
     """Keeps low at least this share under high, so that units which nearly tie all fire."""
 
-    level = Variable(per_group)
     cut = Variable(per_group)
     """An excitation that parted winners from losers last time. The search starts there."""
 
@@ -66,9 +65,8 @@ class KWTA(Inhibition):
             high = self.g_theta[0] * high + self.g_theta[1]
             low = self.g_theta[0] * low + self.g_theta[1] if self.k < self.group_size else 0
             low = min(low, (1 - self.tie_gap) * high)
-            self.level[g] = level = at_least(low + self.q * (high - low), 0)
-            for i in span(g, self.group_size):
-                layer.gi_pool[i] = at_least(layer.gi_pool[i], level)
+            self.level[g] = at_least(low + self.q * (high - low), 0)
+        share(self, layer)
 
 
 class AverageKWTA(KWTA):
@@ -109,7 +107,7 @@ def _border(self: KWTA, layer: View, g: int) -> tuple[float, float]:
     return high, high
 
 
-def _means(self: KWTA, layer: View, g: int, kth: float) -> tuple[float, float]:
+def _means(self: KWTA, layer: View, g: int, kth: Real) -> tuple[Real, Real]:
     above = below = 0.0
     for i in span(g, self.group_size):
         above += at_least(layer.ge[i] - kth, 0)

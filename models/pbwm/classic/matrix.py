@@ -63,9 +63,9 @@ class DopamineCurrent(Mechanism):
 
 
 class MatrixRule(Mechanism):
-    """Learns what dopamine did in the update phase: wt += lrate * x+ * (y++ - y+), softly bounded."""
+    """Learns what dopamine did: wt += lrate * x+ * (y++ - y+), with soft bounds."""
 
-    lrate: float = param(1.0, low=0)
+    lrate: float = param(1.5, low=0)
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:

@@ -25,8 +25,8 @@ def build_network(
     outputs: int,
     *,
     active: Mapping[str, int] | None = None,
-    stripes: int = 6,
-    hidden: int = 64,
+    stripes: int = 8,
+    hidden: int = 160,
     lesion: Lesion = "none",
 ) -> ns.Network:
     """Return a PBWM network whose trials have the columns `inputs`, "Output" and "feedback".
@@ -43,7 +43,7 @@ def build_network(
     checked(lesion, Lesion, "lesion")
     checked(outputs, int, "outputs", low=2)
     checked(stripes, int, "stripes", low=1)
-    checked(hidden, int, "hidden", low=7)
+    checked(hidden, int, "hidden", low=4)
     net = ns.Network("classic PBWM", [phase.replace() for phase in SCHEDULE])
     cues = _add_inputs(net, checked(inputs, Mapping, "inputs"), active or {})
     _add_cortex(net, cues, outputs, hidden)
@@ -53,7 +53,7 @@ def build_network(
     pfc = _add_pfc(net, cues, stripes)
     _add_critic(net, cues, pfc)
     if lesion != "pfc":
-        net.connect(pfc, "Hidden", relative=1.2, rule=_chl(0.012))
+        net.connect(pfc, "Hidden", relative=0.8, rule=_chl(0.03))
     if lesion == "dopamine":
         net.set("Matrix.receptors.gain", 0)
     return net
@@ -76,28 +76,28 @@ def _add_inputs(
 
 
 def _add_cortex(net: ns.Network, cues: Sequence[leabra.Input], outputs: int, units: int) -> None:
-    k = units // 7
+    k = units // 4
     hidden = leabra.Layer(
         "Hidden",
         units,
-        neuron=_neuron(gain=25, vm_tau=1.5),
-        inhibition=leabra.AverageKWTA(k=k, q=0.55),
+        neuron=_neuron(gain=10, vm_tau=1.5),
+        inhibition=leabra.AverageKWTA(k=k, q=0.5),
         expected=_expected(k, units),
     )
     answer = leabra.Target(
         "Output",
         outputs,
         neuron=_neuron(gain=80, vm_tau=1.5),
-        inhibition=leabra.KWTA(k=1, q=0.4),
+        inhibition=leabra.KWTA(k=1),
         averages=None,
         expected=_expected(1, outputs),
     )
     net.add(hidden)
     net.add(answer)
     for cue in cues:
-        net.connect(cue, hidden, relative=1 / len(cues), rule=_chl(0.003), classes=("Cue",))
-    net.connect(hidden, answer, scale=1.2, rule=_chl(0.012))
-    net.connect(answer, hidden, relative=0.3, rule=_chl(0.02), classes=("Back",))
+        net.connect(cue, hidden, relative=1 / len(cues), rule=_chl(0.01), classes=("Cue",))
+    net.connect(hidden, answer, scale=1.2, rule=_chl(0.025))
+    net.connect(answer, hidden, relative=0.25, rule=_chl(0.008), classes=("Back",))
 
 
 def _add_basal_ganglia(net: ns.Network, cues: Sequence[leabra.Input], stripes: int) -> None:
@@ -106,7 +106,7 @@ def _add_basal_ganglia(net: ns.Network, cues: Sequence[leabra.Input], stripes: i
         (1, stripes, 8, 2),
         neuron=_neuron(gain=20),
         pool_inhibition=leabra.KWTA(k=4),
-        noise=leabra.Noise(sd=0.02),
+        noise=leabra.Noise(sd=0.012),
     )
     matrix.attach("receptors", DopamineCurrent(**_signals(net, "dopamine", "gate")))
     net.add(matrix)
@@ -115,7 +115,8 @@ def _add_basal_ganglia(net: ns.Network, cues: Sequence[leabra.Input], stripes: i
     snrthal = leabra.Layer(
         "SNrThal",
         (1, stripes, 1, 1),
-        neuron=_neuron(gain=60, gbar_e=0.3, gbar_l=0.03),
+        # The leak matches a lead of 1/3, so an untrained stripe seldom gates.
+        neuron=_neuron(gain=60, gbar_e=0.3, gbar_l=0.25),
         inhibition=leabra.AverageKWTA(k=math.ceil(0.75 * stripes), q=0.3, tie_gap=0.2),
     )
     gating = SNrThal(matrix=matrix, **_signals(net, "random_go", "gate", "second_gate"))
@@ -155,7 +156,7 @@ def _add_critic(net: ns.Network, cues: Sequence[leabra.Input], pfc: leabra.Layer
     for cue in cues:
         rule = leabra.DeltaRule(dopamine=net["pv_error"], lrate=0.05)
         net.connect(cue, pvi, weights=0.5, rule=rule, classes=("PV",))
-    for name, lrate in [("LVe", 0.002), ("LVi", 0.00004)]:
+    for name, lrate in [("LVe", 0.003), ("LVi", 0.00006)]:
         neuron = leabra.RewardPrediction(low=-1, high=1, g_tau=1)
         value = net.add(leabra.Layer(name, (1, pfc.pools, 1, 1), neuron=neuron))
         learning = LearnedValueRule(lrate=lrate, **primary)
@@ -171,12 +172,12 @@ def _neuron(gain: float, vm_tau: float = 1, **others: float) -> leabra.Neuron:
 
 
 def _chl(lrate: float) -> leabra.CHL:
-    return leabra.CHL(lrate=lrate, hebbian=0.001)
+    return leabra.CHL(lrate=lrate, hebbian=0.0003)
 
 
 def _matrix_synapses() -> dict[str, Any]:
     """The weights start closer together than the noise is wide, so that gating starts at random."""
-    return {"weights": ns.Uniform(0.49, 0.51), "rule": MatrixRule(), "classes": ("Matrix",)}
+    return {"weights": ns.Uniform(0.495, 0.505), "rule": MatrixRule(), "classes": ("Matrix",)}
 
 
 def _expected(active: int, units: int) -> leabra.ExpectedActivity:

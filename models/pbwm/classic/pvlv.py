@@ -40,7 +40,7 @@ class LearnedValueRule(Mechanism):
 
     pv_error: Signal
     pv_filter: Signal
-    lrate: float = param(0.002, low=0)
+    lrate: float = param(0.003, low=0)
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:
@@ -63,10 +63,10 @@ class PVLV(Mechanism):
     pv_error: Signal
     pv_filter: Signal
     random_go: Signal
-    tonic: float = 0.005
+    tonic: float = 0.006
     """Keeps up a Go that costs nothing. Without it, stripes settle on holding one item for good."""
-    pv_gain: float = param(0.25, low=0)
-    burst: float = param(0.08, low=0)
+    pv_gain: float = param(0.35, low=0)
+    burst: float = param(0.3, low=0)
 
     def check(self, site: Site) -> None:
         require_stripes(site, self.lve, self.lvi, self.random_go)

@@ -1,4 +1,4 @@
-"""SNrThal, which turns each stripe's Go and NoGo into a gate, and the random Go that overrides it."""
+"""SNrThal, which turns a stripe's Go and NoGo into a gate, and the random Go that overrides it."""
 
 import neurosim as ns
 from neurosim import Mechanism, Signal, Site, ValidationError, Variable, View, kernel, param
@@ -74,7 +74,7 @@ class RandomGo(Mechanism):
     gate: Signal
     pv_error: Signal
     rescue: float = param(0.1, low=0, high=1)
-    idle_trials: int = param(28, low=0)
+    idle_trials: int = param(10, low=0)
     lagging_below: float = 0.1
     lag: float = param(0.05, low=0)
     baseline: float = param(0.0001, low=0, high=1)
