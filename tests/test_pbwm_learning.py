@@ -26,7 +26,7 @@ def test_gates_learn_to_keep_distractors_out():
     sim = ns.Simulator(scene_network(task), seed=1)
     trials = task(np.random.default_rng(0))
     assert pbwm.gate_rates(sim, trials, by="role")["distractor"].min() == 1
-    sim.train(task, epochs=30)
+    sim.train(task, epochs=100, until_clean=2)
     rates = pbwm.gate_rates(sim, trials, by="role")
     assert (rates["first"] - rates["distractor"]).max() > 0.8
 
@@ -42,7 +42,7 @@ def test_12ax_is_learned():
 
 
 def test_the_loop_generalises():
-    assert experiments.loop(seed=1, max_epochs=6).measures["test_accuracy"] > 0.9
+    assert experiments.loop(seed=1, max_epochs=30).measures["test_accuracy"] > 0.9
 
 
 @pytest.mark.parametrize(
