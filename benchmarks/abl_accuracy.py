@@ -124,19 +124,22 @@ def main():
     parser.add_argument("--textures", help="a folder with the images named in this script")
     parser.add_argument("--artlib", action="store_true", help="also run artlib's ARTMAPs")
     parser.add_argument("--variants", nargs="+", default=["paper", "ensemble", "auto"])
-    parser.add_argument("--only", default="", help="run only the methods with this in their name")
+    parser.add_argument("--method", default="", help="run only the methods with this in their name")
+    parser.add_argument("--problem", default="", help="likewise for the problems")
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=1000)
     options = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     seeds, table = range(options.seed, options.seed + options.runs), {}
     for name, published, splits in problems(options, seeds):
+        if options.problem not in name:
+            continue
         dense, features = name.startswith("textures"), splits[0].train_features.shape[1]
         table[name] = {"Williamson (1999)": published}
         for method, candidates in methods(
             options.variants, dense, features, options.artlib
         ).items():
-            if options.only not in method:
+            if options.method not in method:
                 continue
             make = tuned(candidates, splits[0])
             scores = [

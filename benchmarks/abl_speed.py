@@ -48,19 +48,19 @@ def timed(model, split):
 def compare(name, split, preset, with_artlib):
     rows = {each: timed(ABLClassifier(each, random_state=0), split) for each in ("auto", preset)}
     if with_artlib:
-        peers = [timed(Artmap("gaussian", width, 3, 0), split) for width in (2, 4, 8)]
+        peers = [timed(Artmap("gaussian", width, 3, 0), split) for width in (4, 16)]
         fastest = pd.DataFrame(peers).min()
         for row in rows.values():
             row |= {f"{step} ratio": fastest[step] / row[step] for step in ("train", "predict")}
-        rows["artlib, best of three widths"] = fastest.drop("categories")
+        rows["artlib, best of two widths"] = fastest.drop("categories")
     print(f"\n{name}\n{pd.DataFrame(rows).T.round(1).to_string(na_rep='')}", flush=True)
 
 
 def scaling():
-    print("\nOne network of 60 categories, one epoch")
+    print("\nOne network of 24 categories, one epoch")
     for samples in (10_000, 100_000):
         split = waveforms(samples, test_samples=samples)
-        model = ABLClassifier("paper", epochs=1, max_categories=20, random_state=0)
+        model = ABLClassifier("paper", epochs=1, max_categories=8, random_state=0)
         training = nanoseconds(model.fit, split.train_features, split.train_labels)
         predicting = nanoseconds(model.predict, split.test_features)
         tracemalloc.start()
@@ -79,7 +79,7 @@ def main():
     parser.add_argument("--artlib", action="store_true", help="needs `pip install artlib`")
     options = parser.parse_args()
     with threadpool_limits(1):
-        for samples, noisy in [(300, False), (2500, False), (2500, True)]:
+        for samples, noisy in [(300, False), (2500, False), (2500, True), (10_000, False)]:
             split = waveforms(samples, noisy=noisy, seed=1000)
             compare(f"waveform {samples}{' noisy' * noisy}", split, "paper", options.artlib)
         if options.textures:

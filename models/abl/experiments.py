@@ -25,12 +25,13 @@ PUBLISHED_WAVEFORM = {
 }
 PUBLISHED_TEXTURES = {6: 0.950, 12: 0.957, 18: 0.953}
 
+ENSEMBLE = 20
 _CHANGES: dict[str, dict[str, Any]] = {
     "paper": {},
     "unbiased": {"bias": "none"},
     "search-only": {"bias": "search-only"},
     "reversed": {"bias": "specialists"},
-    "ensemble": {"n_networks": 20, "axes": "rotated"},
+    "ensemble": {"n_networks": ENSEMBLE, "axes": "rotated"},
     "auto": {"preset": "auto"},
 }
 
@@ -38,6 +39,8 @@ _CHANGES: dict[str, dict[str, Any]] = {
 def classifier(variant: Variant, seed: int, dense: bool = False) -> "abl.ABLClassifier":
     """Return a variant of the paper's network for sparse data, or of that for dense data."""
     settings: dict[str, Any] = {"preset": "paper-dense" if dense else "paper"}
+    if dense and variant == "ensemble":  # plain rotations would drown the finer features
+        settings, variant = {"n_networks": ENSEMBLE}, "auto"
     return abl.ABLClassifier(random_state=seed, **settings | _CHANGES[variant])
 
 
