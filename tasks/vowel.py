@@ -23,11 +23,11 @@ FIELDS = 14  # test flag, speaker, sex, ten features, vowel
 
 def vowels(data: str | os.PathLike[str] | None = None) -> Split:
     """Read vowel-context.data from the file or folder `data`, or else download it once."""
-    path = download() if data is None else Path(data).expanduser()
+    path = download(URL) if data is None else Path(data).expanduser()
     return _read(path / FILE_NAME if path.is_dir() else path)
 
 
-def download(url: str = URL, cache: str | os.PathLike[str] | None = None) -> Path:
+def download(url: str, cache: str | os.PathLike[str] | None = None) -> Path:
     """Return the cached file. It is fetched if absent, and kept only if it reads as vowel data."""
     import platformdirs
     import pooch
