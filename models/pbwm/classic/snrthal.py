@@ -18,7 +18,7 @@ class SNrThal(Mechanism):
     gate: Signal
     """From the end of the plus phase, the activity of each stripe that has a Go. Otherwise 0."""
     second_gate: Signal
-    """The same, from the end of the update phase."""
+    """The same through the update phase, whose last cycle counts."""
     threshold: float = param(0.1, above=0)
 
     writes = ("gate", "second_gate")
@@ -47,7 +47,7 @@ class SNrThal(Mechanism):
     def decide(self, layer: View) -> None:
         _decide(self, layer, self.gate)
 
-    @kernel("phase_end", during="update")
+    @kernel("modulate", during="update")
     def decide_again(self, layer: View) -> None:
         _decide(self, layer, self.second_gate)
 
