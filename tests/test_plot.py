@@ -138,6 +138,12 @@ def test_settling_ends_on_the_last_cycle(data, tmp_path):
     assert ax.get_title("left").endswith("plus, cycle 19")
 
 
+def test_settling_plays_in_a_notebook_with_no_still_beside_it(data):
+    film = ns.plot.settling(data, 0, layers=["Output"], step=7)
+    assert film._repr_html_().count("data:image/png") == 3
+    assert not pyplot.get_fignums()
+
+
 def test_a_layer_that_grows_is_blank_until_it_does():
     data = growing_recording()
     assert meshes(ns.plot.activations(data, 0))[0].count() == 0

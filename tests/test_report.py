@@ -46,9 +46,19 @@ def test_every_figure_gets_its_own_file_in_the_folder(results):
 
 def test_the_page_goes_from_the_result_to_the_command(results, page):
     text = html.unescape(re.sub(r"<(script|style)\b.*?</\1>|<[^>]*>", " ", page, flags=re.S))
-    parts = ["One line.", "0.125", "0.4321", "1 of 4 runs failed", "Learning curves", "Raster"]
-    parts += ["Variable", "More <b>detail</b>.", "gain", "1, 2", "7 to 8", results.command]
+    parts = ["One line.", "More <b>detail</b>.", "0.125", "0.4321", "mean over the runs"]
+    parts += ["1 of 4 runs failed", "Learning curves", "Raster", "Variable"]
+    parts += ["gain", "1, 2", "7 to 8", results.command]
     assert re.search(".*".join(map(re.escape, parts)), text, re.S)
+
+
+def test_figures_take_the_results_themselves(results):
+    curves = ns.plot.learning_curves(results, ax=Figure().subplots())
+    names = [text.get_text() for text in curves.get_legend().get_texts()]
+    assert names == ["gain = 1, 2 runs", "gain = 2, 1 run"]
+    means = ns.plot.estimates(results, ax=Figure().subplots())
+    assert means.get_xlabel() == "score"
+    assert list(means.lines[0].get_xdata()) == [0.125, 0.25]
 
 
 def test_users_text_stays_text(page):

@@ -1,6 +1,8 @@
 import copy
 import json
 import pickle
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -135,6 +137,30 @@ def test_the_command_opens_each_kind_of_file(sim, tmp_path, monkeypatch):
     assert run_view(tmp_path / "a.nsim", *options, "--out", tmp_path / "d.html") == 0
     assert '"trialCount": 3' in (tmp_path / "d.html").read_text(encoding="utf-8")
     assert not opened
+
+
+OWN_MECHANISM = """
+import neurosim as ns
+
+class Mood(ns.Mechanism):
+    level = ns.Variable("unit")
+
+if __name__ == "__main__":
+    net = ns.Network("moody")
+    net.add(ns.leabra.Input("Input", 2)).attach("mood", Mood())
+    ns.Simulator(net).save("moody.nsim")
+"""
+
+
+def test_the_command_opens_a_checkpoint_with_the_users_own_mechanisms(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("path", "argv"):
+        monkeypatch.setattr(sys, name, list(getattr(sys, name)))
+    (tmp_path / "moods.py").write_text(OWN_MECHANISM)
+    subprocess.run([sys.executable, "moods.py"], check=True)
+    assert run_view("moody.nsim", "--no-browser") == 1
+    assert run_view("moody.nsim", "--no-browser", "--using", "moods.py") == 0
+    assert "<title>moody" in (tmp_path / "moody.nsim.html").read_text(encoding="utf-8")
 
 
 def test_the_command_refuses_what_it_would_ignore_or_destroy(sim, tmp_path, capsys):

@@ -16,7 +16,7 @@ from neurosim.errors import NeurosimError
 _BUILT_IN = {
     "list": "neurosim.cli.listing:list_experiments",
     "run": "neurosim.cli.run:run",
-    "view": "neurosim.view.command:view",
+    "view": "neurosim.cli.view:view",
 }
 # Help lists the commands without importing them, so it cannot read their docstrings.
 _SUMMARIES = {

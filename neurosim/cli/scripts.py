@@ -7,6 +7,7 @@ import runpy
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from types import ModuleType
 
 from neurosim.errors import NeurosimError, UnknownNameError, ValidationError
 from neurosim.experiment.definition import Experiment
@@ -15,14 +16,8 @@ from neurosim.experiment.outcome import describe
 _MODULE_NAME = "__neurosim_script__"
 
 
-def find_experiment(script: Path, name: str) -> Experiment | None:
-    """Import a script, but only if it defines an experiment or `name` picks one."""
-    if not script.is_file():
-        raise ValidationError(f"There is no script {script}.")
-    sys.path.insert(0, str(script.resolve().parent))
-    sys.argv = [str(script)]
-    if not name and not _mentions_a_definition(script):
-        return None
+def import_script(script: Path) -> ModuleType:
+    _set_up(script, [])
     module = importlib.util.module_from_spec(
         importlib.util.spec_from_file_location(_MODULE_NAME, script.resolve())  # type: ignore[arg-type]
     )
@@ -30,6 +25,21 @@ def find_experiment(script: Path, name: str) -> Experiment | None:
     # Not through the loader, whose cached bytecode misses an edit made within the same second.
     with _naming_the_line():
         exec(compile(script.read_bytes(), script.resolve(), "exec"), vars(module))
+    return module
+
+
+def _set_up(script: Path, arguments: list[str]) -> None:
+    sys.path.insert(0, str(script.resolve().parent))
+    sys.argv = [str(script), *arguments]
+
+
+def find_experiment(script: Path, name: str) -> Experiment | None:
+    """Import a script, but only if it defines an experiment or `name` picks one."""
+    if not script.is_file():
+        raise ValidationError(f"There is no script {script}.")
+    if not name and not _mentions_a_definition(script):
+        return None
+    module = import_script(script)
     found = {key: item for key, item in vars(module).items() if isinstance(item, Experiment)}
     if name:
         found |= {item.name: item for item in found.values()}
@@ -52,7 +62,7 @@ def _mentions_a_definition(script: Path) -> bool:
 
 
 def run_plainly(script: Path, arguments: list[str]) -> None:
-    sys.argv = [str(script), *arguments]
+    _set_up(script, arguments)
     with _naming_the_line():
         runpy.run_path(str(script), run_name="__main__")
 

@@ -9,14 +9,14 @@ from matplotlib.collections import LineCollection
 
 from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError
-from neurosim.plot.samples import pick
+from neurosim.plot.samples import Results, pick
 from neurosim.plot.style import SERIES, axes, legend, plain
 
 MOST_SINGLE_RUNS = 100
 
 
 def learning_curves(
-    log: pandas.DataFrame | Sequence[pandas.DataFrame],
+    log: pandas.DataFrame | Sequence[pandas.DataFrame] | Results,
     measure: str | None = None,
     *,
     by: str | Sequence[str] = (),
@@ -28,12 +28,15 @@ def learning_curves(
     runs drop out.
 
     Args:
-        log: What `train` returns, a list of those, or an experiment's `epochs`, where the column
-            `seed` tells the runs apart.
+        log: What `train` returns, a list of those, an experiment's results, or rows of their
+            `epochs`, where the column `seed` tells the runs apart.
         measure: A column. By default "error", or else the first after "epoch".
-        by: The columns that tell conditions apart. Each condition gets a colour.
+        by: The columns that tell conditions apart. Each condition gets a colour. For results, by
+            default the settings that were swept.
         ax: Where to draw. By default, a new figure.
     """
+    if isinstance(log, Results):
+        log, by = log.epochs, by or log.swept
     if isinstance(log, list | tuple) and log:
         runs = [checked(run, pandas.DataFrame, "Each log") for run in log]
         log = pandas.concat([run.assign(seed=seed) for seed, run in enumerate(runs)])

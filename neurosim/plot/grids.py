@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from matplotlib import pyplot
 from matplotlib.animation import FuncAnimation
 from matplotlib.axes import Axes
 
@@ -58,7 +59,7 @@ def settling(
 ) -> FuncAnimation:
     """Animate a trial, with a frame for every `step` samples. The rest is as in `activations`.
 
-    Use the result's `save("trial.gif")`, or in a notebook its `to_jshtml()`.
+    Use the result's `save("trial.gif")`, or end a notebook's cell with it.
     """
     samples = Samples(data)
     span = samples.trial(trial)
@@ -71,7 +72,13 @@ def settling(
         return [style.title(ax, f"{samples.trial_title(trial)}   {moment}")]
 
     frame(0)
-    return FuncAnimation(ax.figure, frame, len(times), interval=80)  # type: ignore[arg-type]
+    return _Movie(ax.figure, frame, len(times), interval=80)  # type: ignore[arg-type]
+
+
+class _Movie(FuncAnimation):
+    def _repr_html_(self) -> str:
+        pyplot.close(self._fig)  # type: ignore[attr-defined]  # Or a still shows below the player.
+        return self.to_jshtml()
 
 
 def _draw(

@@ -5,14 +5,24 @@ import pandas
 from matplotlib.axes import Axes
 
 from neurosim.describe.parameters import checked
-from neurosim.plot.samples import pick
+from neurosim.plot.samples import Results, pick
 from neurosim.plot.style import NEGATIVE, POSITIVE, axes, legend, plain
 
 
-def estimates(summary: pandas.DataFrame, measure: str, *, ax: Axes | None = None) -> Axes:
-    """Draw a measure's mean and 95% interval in each condition of an experiment's `summary`."""
+def estimates(
+    results: Results | pandas.DataFrame, measure: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """Draw a measure's mean and 95% interval in each condition of an experiment.
+
+    Args:
+        results: An experiment's results, or rows of their `summary`.
+        measure: By default, the first.
+        ax: Where to draw. By default, a new figure.
+    """
+    summary = results.summary if isinstance(results, Results) else results
     checked(summary, pandas.DataFrame, "summary")
     pick(dict.fromkeys(summary), ["measure", "mean"], "This summary has no column")
+    measure = measure or str(next(iter(summary["measure"]), ""))
     rows = pick(dict(list(summary.groupby("measure"))), [measure], "There is no measure")[measure]
     conditions = summary.loc[:, :"measure"].iloc[:, :-1]
     if conditions.shape[1]:  # a condition without this measure keeps its place

@@ -2,9 +2,10 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
+import pandas
 import xarray
 from numpy.typing import NDArray
 
@@ -15,6 +16,15 @@ from neurosim.record.dataset import STAMP
 from neurosim.record.recording import Recording
 
 Recorded = Recording | xarray.Dataset | xarray.DataArray
+
+
+@runtime_checkable
+class Results(Protocol):
+    """What figures read of an experiment's results. Experiments import figures, not the reverse."""
+
+    swept: list[str]
+    epochs: pandas.DataFrame
+    summary: pandas.DataFrame
 
 
 def as_dataset(recorded: Recorded) -> xarray.Dataset:

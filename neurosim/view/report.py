@@ -85,7 +85,7 @@ def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
     if logged := measures(results.epochs):
         figure, panels = _panels(min(len(logged), 3), 4.6, 3.3)
         for ax, measure in zip(panels, logged, strict=False):
-            plot.learning_curves(results.epochs, measure, by=results.swept, ax=ax)
+            plot.learning_curves(results, measure, ax=ax)
         caption = (
             "Thick lines are means, bands hold the middle half of the runs, and thin lines are "
             "single runs. A run that has stopped counts with its last value."

@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 import neurosim as ns
+from neurosim.cli.scripts import import_script
 from neurosim.errors import ValidationError
 from neurosim.record.stores import HEADER
 from neurosim.view.content import MEGABYTES
@@ -31,6 +32,12 @@ def view(
         int | None,
         typer.Option(min=1, help=f"How many of its rows to run, if not {DEFAULT_TRIALS}."),
     ] = None,
+    using: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, dir_okay=False, help="Import this script of a checkpoint's own mechanisms."
+        ),
+    ] = None,
     out: Annotated[
         Path | None, typer.Option(help="Where to write the page, if not to FILE.html.")
     ] = None,
@@ -42,13 +49,15 @@ def view(
     page = file / "report.html" if file.is_dir() else file
     is_page = page.suffix.lower() == ".html" and page.exists()
     is_checkpoint = not (is_page or file.is_dir() or file.suffix.lower() == ".npz")
-    if (patterns and not is_checkpoint) or (trials and not patterns):
+    if ((patterns or using) and not is_checkpoint) or (trials and not patterns):
         raise ValidationError(
-            "--patterns needs a checkpoint to run, and --trials needs --patterns."
+            "--patterns and --using need a checkpoint, and --trials needs --patterns."
         )
     if is_page and out:
         raise ValidationError(f"{page} is a page already, so leave out --out.")
     if not is_page:
+        if using:
+            import_script(using)
         if is_checkpoint:
             table = _first_rows(patterns, trials or DEFAULT_TRIALS) if patterns else None
             captures = ns.view.before_and_after(ns.load(file), table)
