@@ -5,6 +5,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
@@ -152,12 +153,32 @@ class Rule(ns.Mechanism):
 def helper():
     return RATES["a"] + 2
 
+import functools
+def scaled(x, *, by=10): return x * by
+def shifted(x): return x + 20
+class Task:
+    def length(self): return 30
+class Placed(ns.Mechanism):
+    @ns.derived
+    def share(self, site): return 40
+    @ns.kernel("learn")
+    def learn(self): pass
+task, bound, easy, hard = Task(), functools.partial(shifted, 0), [0], [1]
+used = [easy, hard, easy]
 def f(seed):
-    return {"x": helper() + len(net.schedule) + len(Rule().values())}
+    more = scaled(1), task.length(), bound(), Placed, used
+    return {"x": helper() + len(net.schedule) + len(Rule().values()) + len(more)}
 """
 
 
-@pytest.mark.parametrize("edit", [(": 1", ": 2"), ("+ 2", "* 2"), (", 4", ", 9"), ("= 5", "= 6")])
+@pytest.mark.parametrize(
+    "edit",
+    [
+        *[(": 1", ": 2"), ("+ 2\n", "* 2\n"), (", 4", ", 9"), ("= 5", "= 6")],
+        *[("=10", "=11"), ("20", "21"), ("30", "31"), ("40", "41")],
+        *[('"learn"', '"trial_end"'), ("hard, easy]", "hard, hard]")],
+    ],
+)
 def test_an_edit_in_a_notebook_makes_other_results(edit):
     def define(cell):
         names = {"__name__": "__main__"}
@@ -197,3 +218,15 @@ def test_one_converged_run_is_showcased_and_only_for_a_report():
     run("plain", report=True)
     assert made[9:] == [1, "showcase 1"]
     assert {"report.html", "extra.png"} <= {file.name for file in Path("plain").iterdir()}
+
+
+def test_a_change_deep_in_an_array_setting_makes_other_results():
+    def summed(seed, values=None):
+        return {"sum": values["x"].sum()}
+
+    values = {"x": np.zeros(5000)}
+    for _ in range(2):
+        run(function=summed, settings={"values": values})
+    values["x"][2500] = 1
+    with pytest.raises(ValidationError, match="differ in data"):
+        run(function=summed, settings={"values": values})

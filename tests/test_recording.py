@@ -75,3 +75,28 @@ def test_a_folder_in_use_is_left_alone(sim, tmp_path):
     with pytest.raises(ns.ValidationError, match="in use"):
         sim.record("Hidden.act", to=tmp_path)
     assert [path.name for path in tmp_path.iterdir()] == ["notes.txt"]
+
+
+def test_a_refused_change_costs_no_recording_its_samples(sim):
+    acts, _ = sim.record("Hidden.act"), sim.record("Hidden.fbi")
+    hidden = sim.network["Hidden"]
+    inhibition, hidden.inhibition = hidden.inhibition, None
+    with pytest.raises(ns.ValidationError, match=r"Hidden\.fbi is being recorded"):
+        sim.run_trial(FIRST)
+    hidden.inhibition = inhibition
+    sim.run_trial(FIRST)
+    np.testing.assert_array_equal(acts["Hidden.act"], [sim["Hidden.act"]])
+
+
+def test_a_folder_is_taken_before_its_first_sample(sim, tmp_path):
+    sim.record("Hidden.act", to=tmp_path)
+    with pytest.raises(ns.ValidationError, match="in use"):
+        sim.record("Output.act", to=tmp_path)
+    assert ns.open_recording(tmp_path)["Hidden.act"].shape == (0, 4, 4)
+
+
+def test_a_signal_named_as_a_coordinate_is_refused_before_the_run():
+    net = associator()
+    net.add(ns.Signal("phase"))
+    with pytest.raises(ns.ValidationError, match="coordinate 'phase'"):
+        ns.Simulator(net).record("phase")

@@ -53,17 +53,17 @@ def build(trace):
 
 def run_trial(sim, trace, trial):
     """Run one trial as Go did, and yield the quarter's number after each."""
-    net = sim.network
+    net, given, reward = sim.network, trial.get("inputs") or {}, trial.get("reward")
     if trace["input_timing"] == "after_init":
         # Go's example starts the trial while the last one's patterns are still in place.
         inputs = [layer.name for layer in net.layers if isinstance(layer, leabra.Input)]
         sim.start_trial({name: sim[f"{name}.pattern"] for name in inputs}, learn=trial["learn"])
-        sim.present(dict.fromkeys(inputs) | trial["inputs"])
+        sim.present(dict.fromkeys(inputs) | given)
     else:
-        sim.start_trial(trial["inputs"], learn=trial["learn"])
+        sim.start_trial(given, learn=trial["learn"])
     for quarter, phase in enumerate(PHASES):
-        if phase == "plus" and trial["reward"]:
-            sim.present({trial["reward"]["layer"]: trial["reward"]["value"]})
+        if phase == "plus" and reward:
+            sim.present({reward["layer"]: reward["value"]})
         sim.run_phase()
         yield quarter
 
@@ -78,7 +78,7 @@ def replay(trace):
             for name, series in trial["quarters"].items():
                 what = f"{name}'s activity after quarter {quarter} of trial {number}"
                 close(sim[f"{name}.act"], series["unit"]["Act"][quarter], act_tolerance, what)
-        for name, scale in trial["gscale"].items():
+        for name, scale in (trial.get("gscale") or {}).items():
             assert sim[f"{name}.gscale"] == pytest.approx(scale, rel=1e-5), f"{name}, {number}"
         sim.finish_trial()
         cycles = recording.data
@@ -87,12 +87,13 @@ def replay(trace):
             close(cycles[f"{name}.act"].values, series["unit"]["Act"], act_tolerance, what)
         for decision in trial.get("gates") or ():
             gated = np.flatnonzero(cycles[gates[0]].values[decision["cycle"]]).tolist()
-            assert gated == (decision["gated"] or []), f"trial {number}, cycle {decision['cycle']}"
-        if trial["reward"]:
+            wanted = decision.get("gated") or []
+            assert gated == wanted, f"trial {number}, cycle {decision['cycle']}"
+        if trial.get("reward"):
             assert sim[f"{next(iter(trial['sse']))}.choice"] == trial["reward"]["chosen_unit"]
-        for name, synapses in trial["synapses"].items():
+        for name, synapses in (trial.get("synapses") or {}).items():
             for theirs, ours in [("Wt", "wt"), ("LWt", "lwt"), ("Tr", "trace")]:
-                if theirs in synapses and (ours == "wt" or f"{name}.{ours}" in sim.variables):
+                if synapses.get(theirs) and (ours == "wt" or f"{name}.{ours}" in sim.variables):
                     what = f"{name}.{ours} after trial {number}"
                     close(sim[f"{name}.{ours}"], synapses[theirs], weight_tolerance, what)
 
@@ -138,9 +139,30 @@ def test_go_leabra_is_reproduced(path):
         replay(recorded)
 
 
+def read_trace(folder, name):
+    with gzip.open(folder / "reference" / f"{name}.json.gz") as file:
+        return json.load(file)
+
+
+def test_empty_lists_may_be_null_and_unused_keys_missing(shared):
+    trace = read_trace(shared, "g_td")
+    for layer in trace["layers"]:
+        layer["send_to"] = layer["send_to"] or None
+        del layer["params"]["Act.KNa.Rate"]
+    for trial in trace["trials"]:
+        del trial["reward"]
+    replay(trace)
+
+
+def test_the_rules_for_traces_with_test_trials_learn_as_ours_do(shared):
+    trace = read_trace(shared, "d_sir2")
+    last = trace["trials"][-1]
+    last |= {"learn": False, "synapses": None}
+    replay(trace)
+
+
 def test_the_sir2_benchmark_is_the_network_of_the_trace(shared):
-    with gzip.open(shared / "reference" / "d_sir2.json.gz") as file:
-        trace = json.load(file)
+    trace = read_trace(shared, "d_sir2")
     traced, ours = build(trace), ns.Simulator(sir2_network())
     assert [x.name for x in ours.network.layers] == [x.name for x in traced.network.layers]
     for path in trace["paths"]:

@@ -1,3 +1,4 @@
+import copy
 import os
 import pickle
 
@@ -216,3 +217,49 @@ def test_readers_see_a_clamped_signal_whatever_its_sender_does():
     sim.clamp("dopamine", 0.2)
     sim.run_trial({"SNc": 0.5})
     assert sim["SNcToValue.wt"] == pytest.approx(0.2 * 0.5)
+
+
+def test_a_shallow_copy_shares_nothing(sim):
+    twin, untouched = copy.copy(sim), ns.Simulator(associator(), seed=1)
+    twin.lesion("Hidden")
+    twin.network.set("Hidden.inhibition.gi", 3)
+    for each in (sim, untouched):
+        each.train(PAIRS)
+    assert everything(sim) == everything(untouched)
+    assert copy.deepcopy(sim).network.get("Hidden.inhibition.gi") == 1.8
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda sim: sim.lesion("InputToHidden"),
+        lambda sim: sim.release("OutputToHidden"),
+        lambda sim: sim.clamp("InputToHidden.wt", 0),
+        lambda sim: sim.set_weights("InputToHidden", np.ones((16, 9))),
+    ],
+)
+def test_synapses_change_only_when_no_running_sum_holds_their_input(sim, change):
+    sim.lesion("OutputToHidden")
+    sim.start_trial(FIRST)
+    sim.run_cycles(30)
+    before = everything(sim)
+    with pytest.raises(ns.SimulationError, match="middle of a trial"):
+        change(sim)
+    assert everything(sim) == before
+    sim.run_phase("plus")
+    change(sim)
+
+
+def test_released_weights_learn_on_from_where_they_were_held(sim):
+    sim.clamp("InputToHidden.wt", 0.9)
+    sim.train(PAIRS)
+    sim.release("InputToHidden.wt")
+    sim.train(PAIRS)
+    assert 0 < np.abs(sim["InputToHidden.wt"] - np.float32(0.9)).max() < 0.1
+
+
+def test_an_initial_value_takes_effect_until_the_first_trial(sim):
+    sim["Output.act_p_avg"] = 0.3
+    for layer in ("Input", "Output"):
+        sim.network.set(f"{layer}.expected.initial", 0.6)
+    assert [sim["Input.act_p_avg"], sim["Output.act_p_avg"]] == pytest.approx([0.6, 0.3])

@@ -276,3 +276,13 @@ def test_without_brian_the_error_says_how_to_get_it():
     code = "import sys; sys.modules['brian2'] = None; import neurosim.spiking"
     failed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert 'pip install ".[spiking]"' in failed.stderr
+
+
+def test_units_that_tie_all_spike_within_a_tie_gap():
+    net = ns.Network("tied", SHORT)
+    net.add(leabra.Input("Input", 1))
+    net.add(leabra.Hidden("Hidden", 4, inhibition=leabra.KWTA(k=1, tie_gap=0.5)))
+    net.connect("Input", "Hidden", weights=0.5)
+    replay = spiking.export(ns.Simulator(net), {"Input": [1]}, cycle_ms=10).run()
+    assert replay.activity("Hidden").min() > 0.8
+    assert np.abs(replay.rates("Hidden") / 100 - replay.activity("Hidden")).max() < 0.1

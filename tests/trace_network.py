@@ -14,7 +14,7 @@ SOURCES = {"DA": ("RWDaLayer", "TDDaLayer", "ClampDaLayer"), "ACh": ("CINLayer",
 
 
 def phases(quarters):
-    return tuple(PHASES[quarter] for quarter in quarters)
+    return tuple(PHASES[quarter] for quarter in quarters or ())
 
 
 def set_known(net, name, params, names):
@@ -22,14 +22,53 @@ def set_known(net, name, params, names):
     for theirs, ours in names.items():
         *path, key = ours.split(".")
         group = functools.reduce(lambda found, slot: getattr(found, slot, None), path, net[name])
-        if group is not None and key in group.fields():
+        if theirs in params and group is not None and key in group.fields():
             net.set(f"{name}.{ours}", params[theirs])
+
+
+class LateClamp(leabra.InputClamp):
+    """Go clamps a layer of any type that is given a pattern, but only inputs at a trial's start."""
+
+    start = None
+
+
+leave_trace, learn_early = matrix.TraceRule.leave_trace, leabra.XCAL.learn_early
+
+
+# Go works out the changes of mid-trial on test trials too, and the next learning trial makes
+# them. Our rules do not, so these two stand in for the clock, and say that it is learning.
+class EagerTraceRule(matrix.TraceRule):
+    learning: bool = True
+
+    @ns.kernel("phase_end", during=lambda self: self.phases)
+    @ns.kernel("learn")
+    def leave_trace(self, projection, sender, receiver):
+        leave_trace(self, projection, sender, receiver, self)
+
+
+class EagerXCAL(leabra.XCAL):
+    learning: bool = True
+
+    @ns.kernel("phase_end", during=lambda self: self.also_after, when="learns_early")
+    def learn_early(self, projection, sender, receiver):
+        learn_early(self, projection, sender, receiver, self)
+
+
+class Unlearned(ns.Mechanism):
+    """Where a formula sets the activity, Go's running averages follow an ActLrn that stays put."""
+
+    initial: float
+
+    act_lrn = ns.Variable("unit", "initial")
 
 
 class TraceNetwork:
     def __init__(self, trace):
         self.trace = trace
         self.layers = {layer["name"]: layer for layer in trace["layers"]}
+        self.has_tests = not all(trial["learn"] for trial in trace["trials"])
+        self.given = {name for trial in trace["trials"] for name in trial.get("inputs") or ()}
+        self.given |= {trial["reward"]["layer"] for trial in trace["trials"] if trial.get("reward")}
         cycles = trace["cycles_per_quarter"]
         self.net = ns.Network(trace["name"], [ns.Phase(name, cycles) for name in PHASES])
         # A layer may refer to a later one, so each is made on demand, then added in order.
@@ -37,10 +76,17 @@ class TraceNetwork:
         for name in self.layers:
             self.add_layer(name)
         for name, layer in self.layers.items():
-            for source in layer["params"]["CIN.RewLays"] if layer["type"] == "CINLayer" else ():
+            sources = layer["params"].get("CIN.RewLays") if layer["type"] == "CINLayer" else None
+            for source in dict.fromkeys(sources or ()):
                 pattern = ns.Full(self_connections=True)
                 self.net.connect(
-                    source, name, pattern=pattern, weights=None, transmission=leabra.Salience()
+                    source,
+                    name,
+                    name=f"{source} alerts {name}",
+                    pattern=pattern,
+                    weights=None,
+                    transmission=leabra.Salience(),
+                    rule=None,
                 )
         for path in trace["paths"]:
             self.add_path(path)
@@ -49,8 +95,10 @@ class TraceNetwork:
         return self.net[name] if name in self.net else self.net.add(ns.Signal(name, size))
 
     def source_of(self, receiver, types):
-        for name, layer in self.layers.items():
-            if layer["type"] in types and receiver in [name, *layer["send_to"]]:
+        """Of several that send to a layer, the last has the last word."""
+        for layer in [self.layers[receiver], *reversed(self.layers.values())]:
+            reached = [layer["name"], *(layer.get("send_to") or ())]
+            if layer["type"] in types and receiver in reached:
                 return layer
         return {"name": "nowhere"}
 
@@ -67,18 +115,22 @@ class TraceNetwork:
     def make_layer(self, name):
         layer = self.layers[name]
         kind, shape, p = layer["type"], layer["shape"], layer["params"]
-        if neuron := self.formula_neuron(name, kind, p):
-            return leabra.Layer(name, shape, neuron=neuron)
         learns = any(
             name in (path["send"], path["recv"]) and self.is_xcal(path)
             for path in self.trace["paths"]
         )
+        averages = {"averages": leabra.Averages()} if learns else {}
+        if neuron := self.formula_neuron(name, kind, p):
+            extras = {"unlearned": Unlearned(initial=p["Act.Init.Act"])} if learns else {}
+            return leabra.Layer(name, shape, neuron=neuron, extras=extras, **averages)
         slots = {
             "inhibition": leabra.FFFB() if p["Inhib.Layer.On"] else None,
             "pool_inhibition": leabra.FFFB() if p["Inhib.Pool.On"] and len(shape) == 4 else None,
             "self_inhibition": leabra.SelfInhibition() if p["Inhib.Self.On"] else None,
             "adaptation": leabra.KNa() if p["Act.KNa.On"] else None,
-        } | ({"averages": leabra.Averages()} if learns else {})
+        } | averages
+        if name in self.given and kind not in ("InputLayer", "TargetLayer"):
+            slots["clamp"] = LateClamp()
         if kind == "MatrixLayer":
             return matrix.Matrix(name, shape, **slots, **self.matrix_slots(name, shape, p))
         if kind == "GPiThalLayer":
@@ -93,9 +145,8 @@ class TraceNetwork:
             return thalamus.Thalamus(name, shape, **slots, gating=gating)
         if kind == "PFCDeepLayer":
             return pfc.Deep(name, shape, **slots, maintenance=self.maintenance(layer, p))
-        classes = {"InputLayer": leabra.Input, "ClampDaLayer": leabra.Input}
-        classes |= {"TargetLayer": leabra.Target}
-        classes |= {"SuperLayer": leabra.Hidden, "GPeLayer": leabra.Hidden}
+        classes = {"InputLayer": leabra.Input, "TargetLayer": leabra.Target}
+        classes |= dict.fromkeys(["SuperLayer", "GPeLayer", "ClampDaLayer"], leabra.Hidden)
         return classes[kind](name, shape, **slots)
 
     def formula_neuron(self, name, kind, p):
@@ -144,7 +195,8 @@ class TraceNetwork:
         width = self.source_of(name, ["GPiThalLayer"])["shape"][1]
         first = width - columns if is_output else 0
         # Go gives every row the same profile, which it picks by the superficial height.
-        dyn = p["PFCDyns"][superficial.shape[2] % len(p["PFCDyns"])] if p["PFCMaint.UseDyn"] else {}
+        dyns = (p["PFCMaint.UseDyn"] and p.get("PFCDyns")) or [{}]
+        dyn = dyns[superficial.shape[2] % len(dyns)]
         profile = pfc.Profile(
             initial=dyn.get("Init", 1), rise=dyn.get("RiseTau", 0), fall=dyn.get("DecayTau", 0)
         )
@@ -202,7 +254,7 @@ class TraceNetwork:
             rule = leabra.DeltaRule if path["type"] == "RWPath" else leabra.TDRule
             return rule(dopamine=self.modulator(name, "DA"))
         if path["type"] == "MatrixPath":
-            return matrix.TraceRule(
+            return (EagerTraceRule if self.has_tests else matrix.TraceRule)(
                 gates=self.gate_signals(name)["gates"],
                 acetylcholine=self.modulator(name, "ACh"),
                 not_gated=p["Trace.NotGatedLR"],
@@ -210,11 +262,13 @@ class TraceNetwork:
                 decay=p["Trace.Decay"],
                 ach_decay=p["Trace.AChDecay"],
                 derivative=p["Trace.Deriv"],
-                phases=phases({1} & set(self.layers[name]["params"]["Matrix.LearnQtr"])),
+                phases=phases({1} & set(self.layers[name]["params"]["Matrix.LearnQtr"] or ())),
             )
         into_target = isinstance(receiver, leabra.Target) and not p["Learn.WtBal.Targs"]
         balanced = p["Learn.WtBal.On"] and not into_target
-        return (receiver.incoming_defaults()["rule"] or leabra.XCAL()).replace(
+        early = receiver.incoming_defaults()["rule"].also_after
+        return (EagerXCAL if early and self.has_tests else leabra.XCAL)(
+            also_after=early,
             hebbian=p["Learn.XCal.LLrn"] if p["Learn.XCal.SetLLrn"] else None,
             balance=leabra.Balance(interval=self.trace["wt_bal_interval"]) if balanced else None,
         )

@@ -135,10 +135,13 @@ def _connect(net: ns.Network) -> None:
 
 
 def workload(epochs: int, seed: int = 0) -> Workload:
-    def epoch(rng: np.random.Generator) -> ns.Trials:
-        return SIR2()(rng).rename(Control="CtrlInput")
+    def make() -> tuple[ns.Network, ns.Task]:
+        """As in the five-layer benchmark, making the patterns is not timed."""
+        rng = np.random.default_rng(seed)
+        drawn = iter([SIR2()(rng).rename(Control="CtrlInput") for _ in range(epochs)])
+        return sir2_network(), lambda _: next(drawn)
 
-    return Workload("sir2", {"epochs": epochs}, lambda: (sir2_network(), epoch), seed)
+    return Workload("sir2", {"epochs": epochs}, make, seed)
 
 
 def sir2(

@@ -32,6 +32,10 @@ class Entry:
         return self.shape if callable(self.variable.scope) else (self.size,)
 
     @property
+    def is_weight(self) -> bool:
+        return self.mechanism is None and self.name == "wt"
+
+    @property
     def layer(self) -> Layer | None:
         """The layer that it has one value per unit of, if any."""
         scope = self.variable.scope
@@ -93,8 +97,19 @@ class Catalogue:
 
     def with_companions(self, entry: Entry) -> list[Entry]:
         """Return a variable, and those that are clamped with it."""
-        siblings = (each for group in self._by_part[entry.part.name].values() for each in group)
-        return [entry, *(each for each in siblings if each.variable.clamped_with == entry.name)]
+        tied = [each for each in self._siblings(entry) if each.variable.clamped_with == entry.name]
+        return [entry, *tied, *self.followers(entry)]
+
+    def followers(self, entry: Entry) -> list[Entry]:
+        """Return the variables that are worked out from this one whenever it is set."""
+        return [
+            each
+            for each in self._siblings(entry)
+            if each.variable.follows and each.variable.follows[0] == entry.name and each.size
+        ]
+
+    def _siblings(self, entry: Entry) -> list[Entry]:
+        return [each for group in self._by_part[entry.part.name].values() for each in group]
 
     def short_address(self, entry: Entry) -> str:
         unique = len(self._by_part[entry.part.name][entry.name]) == 1

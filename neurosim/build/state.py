@@ -71,7 +71,7 @@ class State:
         if entry.variable.follows:
             leader = self.catalogue.of(part, entry.variable.follows[0])
             _follow(entry, self.arrays[leader.address], array)
-        elif entry.mechanism is None and entry.name == "wt":
+        elif entry.is_weight:
             self._initialise_weights(part, array)
         elif callable(initial):
             rng = wiring.generator(self.seed, entry.address)
@@ -82,10 +82,8 @@ class State:
     def assign(self, entry: Entry, values: NDArray[Any]) -> None:
         """Set a variable and those that follow it: all of them, or none if one refuses."""
         changes = {entry.address: values}
-        for other in self.catalogue.entries.values():
-            follows = other.variable.follows
-            if other.part is entry.part and follows and follows[0] == entry.name:
-                changes[other.address] = _follow(other, values, self.arrays[other.address].copy())
+        for other in self.catalogue.followers(entry):
+            changes[other.address] = _follow(other, values, self.arrays[other.address].copy())
         for address, changed in changes.items():
             self.arrays[address][...] = changed
 

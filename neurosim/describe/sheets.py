@@ -13,7 +13,7 @@ from neurosim.errors import UnknownNameError, ValidationError
 
 Sheet = Mapping[str, Mapping[str, Any]] | Iterable[tuple[str, Mapping[str, Any]]]
 
-_TYPES = {"Layer": Layer, "Signal": Signal} | dict.fromkeys(
+TYPES = {"Layer": Layer, "Signal": Signal} | dict.fromkeys(
     ["Projection", "Path", "Prjn"], Projection
 )
 
@@ -42,7 +42,7 @@ class _Entry:
     @property
     def path(self) -> str:
         first, _, rest = self.key.partition(".")
-        return rest if first in _TYPES else self.key
+        return rest if first in TYPES else self.key
 
 
 def apply_sheet(network: Network, *sheets: Sheet) -> dict[str, Any]:
@@ -76,16 +76,16 @@ def _entries(network: Network, sheet: Any) -> Iterator[_Entry]:
         if not parts:
             known = [each for part in network.parts for each in sorted(_selectors(part))]
             raise UnknownNameError(f"Nothing in {network.name!r} has the selector", selector, known)
-        for key, value in _flattened(values):
-            kind = _TYPES.get(key.partition(".")[0], Part)
+        for key, value in flattened(values):
+            kind = TYPES.get(key.partition(".")[0], Part)
             yield _Entry(selector, key, value, [part for part in parts if isinstance(part, kind)])
 
 
-def _flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
     """TOML turns dotted keys into nested tables."""
     for key, value in values.items():
         if isinstance(value, Mapping):
-            yield from _flattened(value, f"{prefix}{key}.")
+            yield from flattened(value, f"{prefix}{key}.")
         else:
             yield f"{prefix}{key}", value
 
@@ -101,7 +101,7 @@ def _names(part: Part) -> Mapping[str, str]:
 def _selectors(part: Part) -> set[str]:
     classes = {type(part).__name__, *" ".join(part.classes).split()}
     classes |= dialect.classes(part) if (dialect := _dialect(part)) else set()
-    types = (word for word, kind in _TYPES.items() if isinstance(part, kind))
+    types = (word for word, kind in TYPES.items() if isinstance(part, kind))
     return {f"#{part.name}", *types, *(f".{name}" for name in classes)}
 
 

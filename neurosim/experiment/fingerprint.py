@@ -1,5 +1,7 @@
 """A hash of a function and the values that it uses, which in a notebook no file holds."""
 
+import dataclasses
+import functools
 import hashlib
 import types
 from collections.abc import Callable
@@ -10,8 +12,11 @@ from neurosim.describe.parameters import Parameters
 
 
 def fingerprint(function: Callable[..., Any]) -> str:
-    essence = _essence(_members(function), {})
-    return hashlib.sha256(ascii(essence).encode()).hexdigest()
+    return hash_of(_members(function))
+
+
+def hash_of(value: Any) -> str:
+    return hashlib.sha256(ascii(_essence(value, {})).encode()).hexdigest()
 
 
 def _essence(value: Any, seen: dict[int, Any]) -> Any:
@@ -20,9 +25,11 @@ def _essence(value: Any, seen: dict[int, Any]) -> Any:
         return value
     if isinstance(value, set | frozenset):
         return sorted(map(repr, value))
-    if isinstance(value, types.ModuleType) or id(value) in seen:
-        return None
-    seen[id(value)] = value
+    if isinstance(value, types.ModuleType):
+        return value.__name__
+    if id(value) in seen:
+        return "as before", seen[id(value)][0]
+    seen[id(value)] = len(seen), value
     if (members := _members(value)) is not None:
         is_library = isinstance(value, type | types.FunctionType) and value.__module__ != "__main__"
         return value.__qualname__ if is_library else [_essence(item, seen) for item in members]
@@ -51,7 +58,8 @@ def _members(value: Any) -> Any:
             names = sorted(_names(value.__code__)) if value.__module__ == "__main__" else []
             used = [value.__globals__[name] for name in names if name in value.__globals__]
             cells = [cell.cell_contents for cell in value.__closure__ or ()]
-            return value.__code__, value.__defaults__, cells, used
+            defaults: Any = value.__defaults__, value.__kwdefaults__
+            return value.__code__, defaults, cells, used, getattr(value, "timings", None)
         case type():
             defaults = [
                 field.default for field in getattr(value, "__dataclass_fields__", {}).values()
@@ -62,7 +70,17 @@ def _members(value: Any) -> Any:
             return value.__bases__, own, defaults
         case property():
             return [value.fget]
-    return [value.__wrapped__] if hasattr(value, "__wrapped__") else None
+        case functools.partial():
+            return value.func, value.args, value.keywords
+        case types.MethodType():
+            return value.__func__, value.__self__
+    if hasattr(value, "__wrapped__"):
+        return [value.__wrapped__]
+    # A pickle would name the code of these, but not hold it.
+    kind: Any = type(value)
+    holds_code = kind.__module__ == "__main__" or dataclasses.is_dataclass(kind)
+    is_plain = kind.__reduce__ is object.__reduce__ and hasattr(value, "__dict__")
+    return (kind, vars(value)) if holds_code and is_plain else None
 
 
 def _names(code: types.CodeType) -> set[str]:

@@ -14,7 +14,7 @@ from typing import Any, Self
 import filelock
 
 from neurosim.errors import SimulationError, ValidationError
-from neurosim.experiment.fingerprint import fingerprint
+from neurosim.experiment.fingerprint import fingerprint, hash_of
 from neurosim.experiment.inputs import Digests, digest, digests, user_modules
 from neurosim.experiment.outcome import Outcome
 from neurosim.experiment.plan import Job, Plan, versions
@@ -153,8 +153,10 @@ class Folder:
 
 
 def _identity(plan: Plan) -> dict[str, Any]:
-    values = (value for condition in plan.conditions for value in condition.settings.values())
+    values = [v for each in plan.conditions for v in (each.settings | each.overrides).values()]
     paths = dict.fromkeys(value for value in values if isinstance(value, Path))
+    # The text of a long array or table leaves most of it out.
+    objects = {id(v): v for v in values if not isinstance(v, str | int | float | Path | None)}
     return {
         "format": FORMAT,
         "experiment": plan.experiment.name,
@@ -162,7 +164,7 @@ def _identity(plan: Plan) -> dict[str, Any]:
         "first seed": plan.seed,
         "number of runs": len(plan.jobs),
         **{f"version of {name}": version for name, version in versions().items()},
-        "data": [digest(path) for path in paths],
+        "data": [*map(digest, paths), *dict.fromkeys(map(hash_of, objects.values()))],
         "code": fingerprint(plan.experiment.function),
     }
 

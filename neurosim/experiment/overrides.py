@@ -6,11 +6,9 @@ from typing import Any
 
 from neurosim.describe.changes import fingerprint
 from neurosim.describe.network import Network
-from neurosim.describe.sheets import apply_sheet
+from neurosim.describe.sheets import TYPES, apply_sheet
 from neurosim.errors import UnknownNameError, ValidationError
 from neurosim.run.hooks import hooked
-
-_TYPES = ("Layer", "Projection", "Signal", "Path", "Prjn")
 
 
 class _ProbeOver(BaseException):
@@ -92,5 +90,5 @@ def _split(key: str, network: Network) -> tuple[str, str]:
     """Return a key's selector, and the parameter's path."""
     first, _, path = key[1:].partition(".")
     first = key[0] + first
-    is_selector = first[0] in ".#" or (first in _TYPES and first not in network)
+    is_selector = first[0] in ".#" or (first in TYPES and first not in network)
     return first if is_selector else f"#{first}", path

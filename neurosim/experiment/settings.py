@@ -12,6 +12,7 @@ from typing import Any, Literal
 import numpy as np
 
 from neurosim.describe.parameters import checked
+from neurosim.describe.sheets import flattened
 from neurosim.errors import ValidationError
 
 _WORDS = {"true": True, "yes": True, "false": False, "no": False, "none": None}
@@ -175,13 +176,10 @@ def read_settings(path: Path, declared: Mapping[str, Setting]) -> dict[str, Any]
     return settings
 
 
-def _flatten(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+def _flatten(table: Mapping[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
-    for key, value in table.items():
-        entries = (
-            _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-        )
-        if twice := flat.keys() & entries.keys():
-            raise ValueError(f"{twice.pop()} is set twice")
-        flat |= entries
+    for key, value in flattened(table):
+        if key in flat:
+            raise ValueError(f"{key} is set twice")
+        flat[key] = value
     return flat

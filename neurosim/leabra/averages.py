@@ -68,7 +68,7 @@ class Averages(Mechanism):
             self.avg_l[i] = at_least(moved, self.l_min)
             self.avg_l_lrn[i] = slope * (self.avg_l[i] - self.l_min)
 
-    @kernel("activate")
+    @kernel("modulate")  # after every layer's `activate`, so that the CPU need not wait for one
     def update(self, layer: View) -> None:
         for i in lanes(layer.size):
             self.avg_ss[i] += self.ss_rate * (layer.act_lrn[i] - self.avg_ss[i])

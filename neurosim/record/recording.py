@@ -61,6 +61,8 @@ class Recording:
             raise ValidationError("Name what to record, as in sim.record('Hidden.act').")
         matches = (entry for pattern in addresses for entry in state.catalogue.match(pattern))
         self._names = {entry.address: state.catalogue.short_address(entry) for entry in matches}
+        for name in self._names.keys() & {*STAMP, "time"}:
+            raise ValidationError(f"Recordings have a coordinate {name!r}. Rename that signal.")
         self._detach: Callable[[Recording], None] | None = detach
         self._labels: dict[str, int] = {}
         self._phases: dict[str, int] = {}
@@ -70,6 +72,8 @@ class Recording:
         if to is not None and (last or any(growth.touches_growth(e.part) for e in self._entries)):
             raise ValidationError("A recording on disk takes neither `last` nor a growing layer.")
         self._store = MemoryStore(last) if to is None else DiskStore(Path(to))
+        if to is not None:
+            self._empty_buffers()  # so that the folder opens before the first sample
 
     @property
     def data(self) -> xarray.Dataset:
@@ -104,6 +108,16 @@ class Recording:
         )
 
     # What the simulator calls
+
+    def check(self, state: State) -> None:
+        """Refuse a changed network in which the samples so far could not be continued."""
+        for old in self._entries:
+            new = state.catalogue.entries.get(old.address)
+            if not new or (new.shape != old.shape and not growth.touches_growth(old.part)):
+                raise ValidationError(
+                    f"{self._names[old.address]} is being recorded, and a change to the network "
+                    "has removed or reshaped it. Stop the recording, or undo the change."
+                )
 
     def attach(self, state: State) -> None:
         """Take samples from this state from now on."""

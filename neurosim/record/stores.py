@@ -58,9 +58,13 @@ class DiskStore:
     """One file of raw samples per variable. The header is replaced last, and has their count."""
 
     def __init__(self, folder: Path) -> None:
-        if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-            raise ValidationError(f"{folder} is in use. Record to a new or empty folder.")
-        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            if any(folder.iterdir()):
+                raise FileExistsError
+            (folder / HEADER).touch(exist_ok=False)  # of two that start at once, one gets it
+        except FileExistsError:
+            raise ValidationError(f"{folder} is in use. Record to a new or empty folder.") from None
         self._folder = folder.resolve()
         self.count = 0
 

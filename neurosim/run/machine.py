@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim.build import binding, growth
-from neurosim.build.catalogue import Catalogue
+from neurosim.build.catalogue import Catalogue, Entry
 from neurosim.build.state import EPOCH, IN_TRIAL, LEARNING, ROW, TRIAL, Snapshot, State, is_checked
 from neurosim.describe.changes import fingerprint, refuse_fixed_changes
 from neurosim.describe.network import Network
@@ -47,6 +47,8 @@ class Machine:
 
     def adopt(self, state: State) -> None:
         kernels = binding.bind(state)
+        for recording in self.recordings:  # all first, or some would watch a discarded state
+            recording.check(state)
         for recording in self.recordings:
             recording.attach(state)
         self.state, self._kernels = state, kernels
@@ -81,7 +83,7 @@ class Machine:
         return self.state
 
     def _kept(self, network: Network) -> Snapshot:
-        """Return the state, less the variables whose shape or type a new mechanism has changed."""
+        """Return the state, less the variables that the changed network starts afresh."""
         network = copy.deepcopy(network)
         for layer, room in zip(self.state.growing, self.state.room, strict=True):
             network[layer.name].resize(int(room))
@@ -89,10 +91,17 @@ class Machine:
         return {
             address: array
             for address, array in self.state.snapshot().items()
-            if address not in entries
-            or (array.shape, array.dtype)
-            == (entries[address].stored_shape, entries[address].variable.dtype)
+            if address not in entries or not self._is_outdated(array, entries[address])
         }
+
+    def _is_outdated(self, array: NDArray[Any], new: Entry) -> bool:
+        """Whether it has another shape or type now, or still holds a former initial value."""
+        if (array.shape, array.dtype) != (new.stored_shape, new.variable.dtype):
+            return True
+        old, clock = self.state.catalogue.entries[new.address], self.state.clock
+        if clock[TRIAL] or clock[IN_TRIAL] or not isinstance(old.variable.initial, str):
+            return False
+        return bool((array == getattr(old.mechanism, old.variable.initial)).all())
 
     def make_room(self) -> None:
         self.adopt(growth.enlarged(self.state, copy.deepcopy(self.described)))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
@@ -10,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neurosim.build import growth, memory, wiring
-from neurosim.build.catalogue import Entry
 from neurosim.build.state import CYCLE, EPOCH, IN_TRIAL, PHASE, TRIAL, Snapshot
 from neurosim.describe.network import Network
 from neurosim.describe.parameters import checked
@@ -18,8 +18,7 @@ from neurosim.describe.parts import Layer, Part, Projection
 from neurosim.describe.trials import Task, as_trials, draw_epoch
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.record.recording import Recording
-from neurosim.run import tables
-from neurosim.run.interventions import Interventions
+from neurosim.run import access, tables
 from neurosim.run.machine import Machine
 
 if TYPE_CHECKING:
@@ -158,7 +157,7 @@ class Simulator:
         machine.advance_one(self._label)
         outputs = machine.program.staging.outputs
         return {
-            name: self._read(entry) if entry.shape else rows.item(0)
+            name: access.read(machine.state, entry) if entry.shape else rows.item(0)
             for (name, entry), rows in zip(machine.logged.items(), outputs, strict=False)
         }
 
@@ -203,25 +202,12 @@ class Simulator:
 
     def __getitem__(self, address: str) -> NDArray[Any]:
         """Return a read-only copy of a variable, such as "Hidden.act", or of a signal."""
-        return self._read(self._machine.refresh().catalogue.find(address))
+        state = self._machine.refresh()
+        return access.read(state, state.catalogue.find(address))
 
     def __setitem__(self, address: str, values: ArrayLike) -> None:
         """Set a variable to one number, or to an array of its shape or a flat one."""
-        state = self._machine.refresh()
-        entry = state.catalogue.find(address)
-        if np.dtype(entry.variable.dtype).kind != "f":
-            raise ValidationError(f"{address} is a count or index that its mechanism keeps.")
-        values_now = state.arrays[entry.address].reshape(entry.shape).copy()
-        index = growth.in_use(state, entry)
-        values_now[index] = _fitted(values, values_now[index].shape, address)
-        state.assign(entry, values_now.reshape(entry.stored_shape))
-
-    def _read(self, entry: Entry) -> NDArray[Any]:
-        state = self._machine.state
-        values = state.arrays[entry.address].reshape(entry.shape)[growth.in_use(state, entry)]
-        values = values.copy()
-        values.flags.writeable = False  # writing to the copy would be lost without a word
-        return values
+        access.write(self._machine.refresh(), address, values)
 
     def synapses(self, projection: Projection | str) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the sending and the receiving unit of each value in a synapse variable."""
@@ -231,33 +217,12 @@ class Simulator:
     def weights(self, projection: Projection | str) -> NDArray[np.float32]:
         """Return a matrix with a row per receiver, and NaN where there is no synapse."""
         part = self._part(projection, Projection)
-        state = self._machine.state
-        values = state.arrays[state.catalogue.of(part, "wt").address]
-        return growth.as_matrices(state, part, values[None]).reshape(self._matrix_shape(part))
+        return access.read_matrix(self._machine.state, part)
 
     def set_weights(self, projection: Projection | str, matrix: ArrayLike) -> None:
         """Set weights from such a matrix. Where there is no synapse it must hold NaN or 0."""
         part = self._part(projection, Projection)
-        matrix, existing = np.array(matrix, np.float32), self.synapses(part)[::-1]
-        if matrix.shape != self._matrix_shape(part):
-            raise ValidationError(
-                f"The weights of {part.name} need the shape {self._matrix_shape(part)} "
-                f"(receivers, senders), not {matrix.shape}."
-            )
-        values = matrix[existing]
-        matrix[existing] = 0
-        for receiver, sender in np.argwhere(np.nan_to_num(matrix))[:1]:
-            raise ValidationError(
-                f"{part.name} has no synapse from unit {sender} to unit {receiver}, but the matrix "
-                "gives it a weight. Put NaN or 0 there."
-            )
-        self[f"{part.name}.wt"] = values
-
-    def _matrix_shape(self, projection: Projection) -> tuple[int, int]:
-        receivers, senders = (
-            int(np.prod(self.shape(layer))) for layer in (projection.receiver, projection.sender)
-        )
-        return receivers, senders
+        access.write_matrix(self._machine.state, part, matrix)
 
     def shape(self, layer: Layer | str) -> tuple[int, ...]:
         """Return a layer's shape, as far as it has grown."""
@@ -316,62 +281,26 @@ class Simulator:
             values: One number, or one for each element that is held.
             units: Flat indices, or a mask, of the elements to hold. By default, all.
         """
-        state = self._machine.refresh()
-        entry = state.catalogue.find(address)
-        if growth.touches_growth(entry.part) or np.dtype(entry.variable.dtype).kind != "f":
-            raise ValidationError(
-                f"{address} cannot be held: it may grow, or is not a real number."
-            )
-        chosen = _chosen(units, entry.size, address)
-        fitted = _fitted(values, entry.shape if units is None else chosen.shape, address).ravel()
-        for each in state.catalogue.with_companions(entry):
-            free = np.full(entry.size, np.nan, np.float32)
-            held = self._machine.interventions.held.setdefault(each.address, free)
-            held[chosen] = state.arrays[each.address].reshape(-1)[chosen] = fitted
+        self._machine.interventions.clamp(self._machine.refresh(), address, values, units)
         self._machine.relink()
 
     def lesion(self, part: Part | str, units: ArrayLike | None = None) -> None:
         """Silence a layer or a signal, or some of its units, or cut a projection."""
         found = self._part(part)
-        if isinstance(found, Projection):
-            if units is not None:
-                raise ValidationError(
-                    "A projection is cut whole. Lesion its layer's units instead."
-                )
-            self._machine.interventions.cut.add(found.name)
-            self._machine.relink()
-            return
-        silenced = [
-            entry.address
-            for entry in self._machine.state.catalogue.entries.values()
-            if entry.part is found and (entry.variable.activity or entry.address == found.name)
-        ]
-        if not silenced:
-            raise ValidationError(f"{found.name} has no variable declared with activity=True.")
-        for address in silenced:
-            self.clamp(address, 0, units)
+        self._machine.interventions.lesion(self._machine.state, found, units)
+        self._machine.relink()
 
     def freeze(self, *projections: Projection | str) -> None:
         """Stop some projections from learning, or all of them."""
-        for projection in projections or self.network.projections:
-            self._machine.interventions.frozen.add(self._part(projection, Projection).name)
+        chosen = [self._part(each, Projection) for each in projections or self.network.projections]
+        self._machine.interventions.frozen |= {projection.name for projection in chosen}
         self._machine.relink()
 
     def release(self, target: Part | str | None = None) -> None:
         """Undo the clamps, lesions and freezing of one variable or part, or of everything."""
-        state, now = self._machine.refresh(), self._machine.interventions
-        name = target.name if isinstance(target, Part) else target
-        undone = {*now.held, *now.cut, *now.frozen}
-        if name in state.network:
-            undone = {each for each in undone if each.partition(".")[0] == name}
-        elif name is not None:
-            entries = state.catalogue.with_companions(state.catalogue.find(name))
-            undone &= {entry.address for entry in entries}
-        if name is not None and not undone:
-            raise ValidationError(f"{name} is not clamped, lesioned or frozen.")
-        held = {address: values for address, values in now.held.items() if address not in undone}
-        self._machine.interventions = Interventions(held, now.cut - undone, now.frozen - undone)
-        self._machine.relink()
+        machine, name = self._machine, target.name if isinstance(target, Part) else target
+        machine.interventions = machine.interventions.without(machine.refresh(), name)
+        machine.relink()
 
     def reset_activity(self) -> None:
         """Return to rest, and drop any trial under way. Weights and all else learned stay."""
@@ -404,33 +333,12 @@ class Simulator:
         self._start(saved["network"], saved["seed"], memory.copied(saved["arrays"]))
         self._machine.interventions = saved["interventions"]
 
+    def __copy__(self) -> Simulator:
+        """A shallow copy would share its lesions and its description with the original."""
+        return copy.deepcopy(self)
+
     def __repr__(self) -> str:
         return (
             f"<Simulator of {self.network.name!r}, seed {self.seed}, "
             f"after {self.epoch} epochs and {self.trial} trials>"
         )
-
-
-def _fitted(values: ArrayLike, shape: tuple[int, ...], address: str) -> NDArray[Any]:
-    try:
-        array = np.asarray(values, np.float64 if np.isscalar(values) else None)
-        finite = (np.abs(array) <= np.finfo(np.float32).max).all()
-    except (TypeError, ValueError):
-        finite = False
-    if not finite:
-        raise ValidationError(f"The values for {address} must be finite numbers.")
-    if array.shape not in [(), shape, (np.prod(shape),)]:
-        raise ValidationError(f"{address} needs the shape {shape}, not {array.shape}.")
-    return array.reshape(shape) if array.ndim else array
-
-
-def _chosen(units: ArrayLike | None, size: int, address: str) -> NDArray[Any]:
-    if units is None:
-        return np.arange(size)
-    try:
-        chosen = np.arange(size)[np.ravel(units) if np.size(units) else []]
-    except IndexError as error:
-        raise ValidationError(f"{address} has the units 0 to {size - 1}: {error}.") from None
-    if len(np.unique(chosen)) < len(chosen):
-        raise ValidationError("`units` names a unit twice. A mask must hold True and False.")
-    return chosen

@@ -1,5 +1,6 @@
 """Pooled inhibition, worked out in each step from the conductances and spikes of the neurons."""
 
+from collections.abc import Callable
 from typing import Any
 
 import brian2
@@ -17,7 +18,7 @@ level = gi*(ff*clip(mean_share*mean_ge + ranked_ge - ff0, 0, inf) + fbi) : 1 (co
 dfbi/dt = (fb*mean_act - fbi)/tau_fb : 1
 mean_ge : 1
 mean_act : 1
-ranked_ge : 1    # a weighted sum of the pool's ge in falling order, for kWTA and max_vs_avg
+ranked_ge : 1    # worked out from the pool's ge in sorted order, for kWTA and max_vs_avg
 """
 POOLING = """
 mean_ge_post = ge_pre/N_incoming : 1 (summed)
@@ -26,11 +27,14 @@ mean_act_post = act_pre/N_incoming : 1 (summed)
 TRIAL_START = "\n".join(f"{name} *= (1 - decay)" for name in ("fbi", "mean_ge", "ranked_ge"))
 LINKS = {"inhibition": "gi_layer", "pool_inhibition": "gi_pool"}
 
+Weigh = Callable[[NDArray[Any]], Any]
+"""Gives `ranked_ge` from a row per pool of ge in rising order."""
+
 
 def build(run: RateRun, layout: Layout, neurons: brian2.NeuronGroup, cycle_ms: int) -> list[Any]:
     """Return the group of pools, and then the objects that feed it."""
     # Pool 0 inhibits nothing. It serves the neurons that have no pool.
-    blocks = [(1, _fffb(leabra.FFFB(gi=0), 1, cycle_ms)[0] | {"decay": 1})]
+    blocks = [(1, _fffb(leabra.FFFB(gi=0), cycle_ms)[0] | {"decay": 1})]
     pool_of = np.zeros((len(LINKS), layout.size), int)
     rankings = []
     for layer in run.roles.simulated:
@@ -40,13 +44,13 @@ def build(run: RateRun, layout: Layout, neurons: brian2.NeuronGroup, cycle_ms: i
                 size, first = inhibition.value("group_size", site), sum(n for n, _ in blocks)
                 pool[span] = first + np.arange(span.stop - span.start) // size
                 if isinstance(inhibition, leabra.FFFB):
-                    values, weights = _fffb(inhibition, size, cycle_ms)
+                    values, weigh = _fffb(inhibition, cycle_ms)
                 else:
-                    values, weights = _kwta(inhibition, size, inhibition.value("g_theta", site))
+                    values, weigh = _kwta(inhibition, size, inhibition.value("g_theta", site))
                 count = (span.stop - span.start) // size
                 blocks.append((count, blocks[0][1] | values | {"decay": layer.neuron.decay}))
-                if weights.any():
-                    rankings.append((span, slice(first, first + count), weights))
+                if weigh:
+                    rankings.append((span, slice(first, first + count), size, weigh))
 
     trial = run.cycles * cycle_ms * brian2.ms
     pools = groups.from_blocks(
@@ -65,32 +69,37 @@ def build(run: RateRun, layout: Layout, neurons: brian2.NeuronGroup, cycle_ms: i
     return objects
 
 
-def _fffb(fffb: Any, size: int, cycle_ms: int) -> tuple[dict[str, Any], NDArray[Any]]:
+def _fffb(fffb: Any, cycle_ms: int) -> tuple[dict[str, Any], Weigh | None]:
     values = {name: getattr(fffb, name) for name in ("gi", "ff", "ff0", "fb")}
     values["mean_share"] = 1 - fffb.max_vs_avg
     values["tau_fb"] = cells.time_constant(fffb.fb_tau, cycle_ms)
-    return values, fffb.max_vs_avg * (np.arange(size) == 0)
+    return values, (lambda rising: fffb.max_vs_avg * rising[:, -1]) if fffb.max_vs_avg else None
 
 
 def _kwta(
     kwta: Any, size: int, g_theta: tuple[float, float]
-) -> tuple[dict[str, Any], NDArray[Any]]:
+) -> tuple[dict[str, Any], Weigh | None]:
     """kWTA is feedforward inhibition by the ranked excitation alone."""
     rank, (slope, intercept) = np.arange(size), g_theta
     high = rank < kwta.k if kwta.averaged else rank == kwta.k - 1
     low = rank >= kwta.k if kwta.averaged else rank == kwta.k
-    weights = kwta.q * high / high.sum() + (1 - kwta.q) * low / max(low.sum(), 1)
-    ff0 = -intercept * weights.sum()
-    return {"gi": 1, "ff": 1, "ff0": ff0, "fb": 0, "mean_share": 0}, slope * weights
+    ff0 = -intercept * (1 if low.any() else kwta.q)
+
+    def weigh(rising: NDArray[Any]) -> Any:
+        g_thetas = slope * rising[:, ::-1] + intercept
+        above, below = (g_thetas @ each / max(each.sum(), 1) for each in (high, low))
+        below = np.minimum(below, (1 - kwta.tie_gap) * above)
+        return below + kwta.q * (above - below) + ff0
+
+    return {"gi": 1, "ff": 1, "ff0": ff0, "fb": 0, "mean_share": 0}, weigh
 
 
-def _ranking(neurons: Any, pools: Any, rankings: list[tuple[slice, slice, Any]]) -> Any:
+def _ranking(neurons: Any, pools: Any, rankings: list[tuple[slice, slice, int, Weigh]]) -> Any:
     """Brian2's equations can sum over a pool but not sort it, so this one step is Python."""
     ge, ranked = neurons.variables["ge"], pools.variables["ranked_ge"]
 
     def rank() -> None:
-        for members, own, weights in rankings:
-            rising = np.sort(ge.get_value()[members].reshape(-1, len(weights)))
-            ranked.get_value()[own] = rising @ weights[::-1]
+        for members, own, size, weigh in rankings:
+            ranked.get_value()[own] = weigh(np.sort(ge.get_value()[members].reshape(-1, size)))
 
     return brian2.NetworkOperation(rank, clock=neurons.clock, when="groups", order=-1)

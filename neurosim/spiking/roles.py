@@ -130,7 +130,7 @@ def _admit(roles: Roles, entry: Entry, source: str) -> None:
 def _is_modelled(entry: Entry) -> bool:
     """Whether the spiking model works out for itself what this variable stands for."""
     if entry.mechanism is None:
-        return entry.name == "wt"
+        return entry.is_weight
     slot = entry.address.split(".")[1]
     if slot in ("clamp", "noise") or not translated(entry.part, slot):
         return False
