@@ -151,3 +151,13 @@ def test_a_data_frame_serves_as_trials():
     result = ns.Simulator(net).test(frame, collect=["In.act"])
     assert result["name"].tolist() == ["x", "y"]
     np.testing.assert_allclose(np.stack(result["In.act"])[:, 0], [[0.95, 0], [0, 0.5]])
+
+
+def test_a_selector_in_place_of_a_name_points_to_sheets():
+    with pytest.raises(ns.ValidationError, match=r"apply_sheet.*'.Back': {'rule.lrate': value}"):
+        ns.Network().set(".Back.rule.lrate", 0.1)
+
+
+def test_a_refusal_names_the_type_of_a_long_value():
+    with pytest.raises(ns.ValidationError, match=r"not a list\.$"):
+        leabra.FFFB(gi=[1.8] * 100)

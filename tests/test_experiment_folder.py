@@ -1,5 +1,8 @@
+import bdb
 import errno
 import os
+import runpy
+import shutil
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -11,6 +14,7 @@ from matplotlib.figure import Figure
 
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.experiment import Experiment, Result
+from neurosim.experiment.inputs import is_library_file
 
 TABLES = ("runs.csv", "epochs.csv", "summary.json")
 made, trouble = [], {}
@@ -230,3 +234,43 @@ def test_a_change_deep_in_an_array_setting_makes_other_results():
     values["x"][2500] = 1
     with pytest.raises(ValidationError, match="differ in data"):
         run(function=summed, settings={"values": values})
+
+
+@pytest.mark.parametrize("changed", ["script.py", "gain.txt"])
+def test_a_copied_project_shares_results_only_while_it_is_the_same(changed):
+    def run_in(folder):
+        run(function=runpy.run_path(f"{folder}/script.py")["f"])
+
+    Path("old").mkdir()
+    Path("old/gain.txt").write_text("1")
+    Path("old/script.py").write_text(
+        "from pathlib import Path\nOFFSET = 1\n"
+        "def f(seed): return {'x': OFFSET + int(Path(__file__).with_name('gain.txt').read_text())}"
+    )
+    run_in("old")
+    for folder in ("same", "other"):
+        shutil.copytree("old", folder)
+    run_in("same")
+    Path("other", changed).write_text(Path("old", changed).read_text().replace("1", "2"))
+    with pytest.raises(ValidationError, match="left as it is"):
+        run_in("other")
+
+
+def test_quitting_the_debugger_ends_the_experiment():
+    def quit_debugger():
+        raise bdb.BdbQuit
+
+    trouble[1] = quit_debugger
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    assert made == [0]
+
+
+def test_the_libraries_of_another_environment_are_not_the_users_code(tmp_path):
+    assert is_library_file(str(tmp_path / "site-packages" / "library.py"))
+    assert not is_library_file(str(tmp_path / "script.py"))
+
+
+def test_a_fraction_for_a_whole_setting_names_the_fix():
+    with pytest.raises(ValidationError, match="gain: float"):
+        run(function=lambda seed, gain=1: {}, settings={"gain": [0, 0.5]})

@@ -148,6 +148,12 @@ class Network:
     def get(self, address: str) -> Any:
         """Return the parameter at a dotted address, such as "Hidden.inhibition.gi"."""
         name, *path = address.split(".")
+        if address.startswith((".", "#")) and name not in self:
+            selector, _, rest = address[1:].partition(".")
+            raise ValidationError(
+                f"{address!r} starts with a selector, not a part's name. To set it, use "
+                f"apply_sheet(net, {{{address[0] + selector!r}: {{{rest!r}: value}}}})."
+            )
         found = self[name]
         for key in path:
             known = found.values() if isinstance(found, Parameters) else {}

@@ -137,6 +137,11 @@ def _text(value: Any) -> str:
     return repr(value.name if isinstance(value, Named) else value)
 
 
+def _brief(value: Any) -> str:
+    text = _text(value)
+    return f"a {type(value).__name__}" if "\n" in text or len(text) > 200 else text
+
+
 def _default_text(field: dataclasses.Field[Any]) -> str:
     factory = field.default_factory
     return repr(field.default if factory is dataclasses.MISSING else factory())
@@ -183,7 +188,7 @@ def checked(value: Any, annotation: Any, label: str, **rules: Any) -> Any:
         return value
     if origin is tuple:
         if not isinstance(value, tuple | list | range | np.ndarray):
-            raise ValidationError(f"{label} must be a tuple or list, not {value!r}.")
+            raise ValidationError(f"{label} must be a tuple or list, not {_brief(value)}.")
         kinds = [arguments[0]] * len(value) if arguments[-1] is Ellipsis else arguments
         if len(kinds) != len(value):
             raise ValidationError(f"{label} must have {len(kinds)} items, not {len(value)}.")
@@ -196,7 +201,7 @@ def checked(value: Any, annotation: Any, label: str, **rules: Any) -> Any:
         wanted = "True or False" if annotation is bool else f"of type {annotation.__name__}"
         is_class = isinstance(value, type) and issubclass(value, origin or annotation)
         hint = f" Write {value.__name__}(), with brackets." if is_class else ""
-        raise ValidationError(f"{label} must be {wanted}, not {_text(value)}.{hint}")
+        raise ValidationError(f"{label} must be {wanted}, not {_brief(value)}.{hint}")
     return value
 
 
@@ -211,7 +216,7 @@ def _checked_number(
     accepted: type = numbers.Integral if kind is int else numbers.Real
     if isinstance(value, bool) or not isinstance(value, accepted):
         wanted = "a whole number" if kind is int else "a number"
-        raise ValidationError(f"{label} must be {wanted}, not {value!r}.")
+        raise ValidationError(f"{label} must be {wanted}, not {_brief(value)}.")
     number = kind(value)
     if not abs(number) <= (2**63 - 1 if kind is int else _FLOAT32_MAX):
         raise ValidationError(f"{label} must be a finite number, not {number}.")

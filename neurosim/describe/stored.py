@@ -122,8 +122,9 @@ def _find_class(module: str, name: str) -> type[Parameters]:
         kind for kind in named if "__" in (kind.__module__[:2], module[:2])
     ]
     if len({kind.__module__ for kind in found}) != 1:
+        origin = "a script" if module.startswith("__") else module
         raise ValidationError(
-            f"It uses the class {name} of {module}, and loading never imports code. "
+            f"It uses the class {name} of {origin}, and loading never imports code. "
             f"{'Import only one such class' if found else 'Import or define that class'} first."
         )
     return found[-1]  # the latest, where a notebook has defined it again

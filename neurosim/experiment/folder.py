@@ -25,6 +25,7 @@ logger = logging.getLogger("neurosim")
 FORMAT = 1
 DEFAULT_PARENT = Path("results")
 _STORED = ("measures", "log", "has_showcase")
+_HASHED = ("code", "data", "script")
 _SYSTEM_FILES = ("Thumbs.db", "desktop.ini")
 
 
@@ -41,7 +42,9 @@ class Folder:
     def __init__(self, path: Path, plan: Plan, inputs: Digests | None = None) -> None:
         self.path, self._plan = path, plan
         self._store = path / ".neurosim"
-        self._identity = _identity(plan)
+        script = plan.experiment.function.__globals__.get("__file__")
+        self._home = script and str(Path(script).absolute().parent)
+        self._identity = _identity(plan) | {"script": script and digest(script)}
         self._inputs = dict(inputs or {})
         self._modules_seen = 0
         self._lock = filelock.FileLock(self._store / "lock")
@@ -89,13 +92,20 @@ class Folder:
             identity, inputs = stored["identity"], stored["inputs"]
         except (FileNotFoundError, ValueError, KeyError, TypeError):
             raise self._occupied("holds results whose description is damaged") from None
+        # A script that was moved or copied uses the files beside it, not those beside the old one.
+        if (home := stored.get("home")) and self._home:
+            inputs |= {
+                str(self._home / Path(file).relative_to(home)): before
+                for file, before in inputs.items()
+                if Path(file).is_relative_to(home)
+            }
         for file, before in inputs.items():
             if digest(file) not in (before, None):
                 raise self._occupied(f"holds results from before {file} was changed")
         for key in self._identity | identity:
             before, now = identity.get(key), self._identity.get(key)
             if before != now:
-                detail = "" if key in ("code", "data") else f": {_brief(before)}, not {_brief(now)}"
+                detail = "" if key in _HASHED else f": {_brief(before)}, not {_brief(now)}"
                 raise self._occupied(f"holds results that differ in {key}{detail}")
         return inputs
 
@@ -136,7 +146,8 @@ class Folder:
             return
         self._modules_seen = len(sys.modules)
         self._inputs = digests(user_modules()) | read | self._inputs
-        _write(self._store / "plan.json", {"identity": self._identity, "inputs": self._inputs})
+        stored = {"identity": self._identity, "home": self._home, "inputs": self._inputs}
+        _write(self._store / "plan.json", stored)
 
     @contextlib.contextmanager
     def staging(self) -> Iterator[Path]:

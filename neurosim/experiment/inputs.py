@@ -47,7 +47,9 @@ def digests(paths: Iterable[str]) -> Digests:
 
 
 def is_library_file(path: str) -> bool:
-    return path.startswith((*_library_folders(), "<frozen"))
+    # Libraries may also come from another environment, through PYTHONPATH or a .pth file.
+    is_installed = any(f"{os.sep}{kind}-packages{os.sep}" in path for kind in ("site", "dist"))
+    return is_installed or path.startswith((*_library_folders(), "<frozen"))
 
 
 @functools.cache

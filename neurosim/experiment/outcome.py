@@ -1,5 +1,6 @@
 """Making one run, and keeping what came of it as plain data."""
 
+import bdb
 import contextlib
 import dataclasses
 import random
@@ -34,6 +35,8 @@ def perform(experiment: Experiment, job: Job) -> Outcome:
         with as_run(job), files_read() as inputs:
             result = experiment(job.seed, **job.condition.settings)
         log = result.log_columns()
+    except bdb.BdbQuit:  # The user has quit the debugger, and wants no further run.
+        raise KeyboardInterrupt from None
     except (Exception, SystemExit) as error:
         return Outcome(failure=describe(error))
     outcome = Outcome(dict(result.measures), log, result.showcase is not None, inputs)

@@ -1,5 +1,6 @@
 """Overrides: network parameters that are set from outside the code that builds the network."""
 
+import bdb
 import contextlib
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -50,6 +51,8 @@ class Overrides:
         except _ProbeOver as over:
             if over.__cause__:
                 raise over.__cause__ from None
+        except bdb.BdbQuit:
+            raise KeyboardInterrupt from None
         except (Exception, SystemExit):
             return False
         for key, reason in self._unmatched.items():

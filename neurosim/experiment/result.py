@@ -22,7 +22,7 @@ class Result:
     """
 
     measures: Mapping[str, Any]
-    log: Any = None
+    log: Any = dataclasses.field(default=None, repr=False)
     showcase: Callable[[], Mapping[str, Any]] | None = None
 
     def __post_init__(self) -> None:

@@ -52,6 +52,11 @@ class Setting:
             if value == "" or not Path(value).expanduser().exists():
                 raise ValidationError(f"Setting {self.name}: there is no file {str(value)!r}.")
             value = Path(value).expanduser()
+        if self.kind is int and isinstance(value, float):
+            raise ValidationError(
+                f"Setting {self.name} must be a whole number, not {value}. To allow fractions, "
+                f"declare it as `{self.name}: float`."
+            )
         return checked(value, self.kind, f"Setting {self.name}", **self.bounds)
 
     def _read(self, text: str) -> Any:
