@@ -263,3 +263,13 @@ def test_an_initial_value_takes_effect_until_the_first_trial(sim):
     for layer in ("Input", "Output"):
         sim.network.set(f"{layer}.expected.initial", 0.6)
     assert [sim["Input.act_p_avg"], sim["Output.act_p_avg"]] == pytest.approx([0.6, 0.3])
+
+
+def test_a_lesion_outlasts_a_mechanism_and_can_still_be_saved(sim, tmp_path):
+    sim.network["InputToHidden"].rule = None
+    sim.lesion("Input")
+    sim.network["Input"].averages = None
+    sim.save(tmp_path / "lesioned.ckpt")
+    loaded = ns.load(tmp_path / "lesioned.ckpt")
+    loaded.run_trial(FIRST)
+    assert not loaded["Input.act"].any()

@@ -52,6 +52,8 @@ class Machine:
         for recording in self.recordings:
             recording.attach(state)
         self.state, self._kernels = state, kernels
+        for address in self.interventions.held.keys() - state.arrays.keys():
+            del self.interventions.held[address]  # its mechanism has been taken out
         logged = [entry for entry in state.catalogue.entries.values() if entry.variable.logged]
         names = [entry.name for entry in logged]
         self.logged = {
