@@ -19,6 +19,7 @@ DISTRACTED = {"distractors": 3}
 VARIANTS: list[dict[str, Any]] = [
     {},
     {"scenes": "long"},
+    {"scenes": "long", "stripes": 6},
     {"scenes": "varying"},
     {"scenes": "repeated"},
     {"objects": 16, "sectors": 8},
@@ -43,10 +44,11 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "nothing": {},
     "exploration": {"Thalamus.gating.exploration": 0},
     "sure choices": {"Thalamus.gating.sure": 1},
-    "trace replaced by a Go": {".Matrix.rule.kept": 0.9},
+    "trace replaced by a Go": {".Matrix.rule.kept": 1},
     "relaxation on dips": {".Matrix.rule.relaxation": 0},
 }
 SCENE_ABLATIONS = {
+    "sure choices": ABLATIONS["sure choices"],
     "forecast": {"Forecast.forecast.gain": 0},
     "weight balance": {".Cortical.rule.balance": None, ".Back.rule.balance": None},
 }
