@@ -10,7 +10,7 @@ Real: TypeAlias = Any
 """A float32, which type checkers do not accept as a float."""
 
 LANES = 8
-"""Every array has room for this many more elements after its end."""
+"""Every variable has room for this many more elements after its end."""
 
 
 def lanes(count: int) -> range:

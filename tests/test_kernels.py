@@ -132,6 +132,25 @@ class Allocates(Probe):
         self.out[0] = (self.pattern * 2)[0]
 
 
+class Prints(Probe):
+    @ns.kernel("activate")
+    def apply(self):
+        print(self.out[0])
+
+
+class Unseeded(Probe):
+    @ns.kernel("activate")
+    def apply(self):
+        self.out[0] = np.random.rand()
+
+
+class Reduces(Probe):
+    @ns.kernel("activate")
+    def apply(self):
+        self.out[0] = 1
+        self.out[0] = np.abs(self.pattern - self.out).mean()
+
+
 class Raises(Probe):
     @ns.kernel("activate")
     def apply(self):
@@ -153,6 +172,9 @@ class DividesByZero(Probe):
         (WrongArgument, "cannot have the argument 'sender'"),
         (WrongPhase, "Did you mean 'only'"),
         (Allocates, "cannot make new arrays"),
+        (Reduces, r"line \d+:\n    self.out.0. = np.abs"),
+        (Prints, "as `print` does"),
+        (Unseeded, "no seed controls"),
         (Raises, "Raises.apply at L.neuron raised an exception in trial 0"),
         (DividesByZero, "NaN or infinity in trial 0 .* in L.out"),
     ],

@@ -208,16 +208,17 @@ def test_weight_balance_pulls_towards_the_middle(weight, growth):
     close(sim["InputToHidden.growth"], growth)
 
 
-def test_learning_early_adds_a_second_change():
+@pytest.mark.parametrize("name", ["HiddenToOutput", "OutputToHidden"])
+def test_learning_early_adds_a_second_change(name):
     changes = []
     for phases in [(), ("plus",)]:
         net = associator()
         plain = {"normalize": False, "momentum": False, "soft_bound": False}
-        net["HiddenToOutput"].rule = leabra.XCAL(also_after=phases, **plain)
+        net[name].rule = leabra.XCAL(also_after=phases, **plain)
         sim = ns.Simulator(net)
-        before = sim["HiddenToOutput.lwt"]
+        before = sim[f"{name}.lwt"]
         sim.run_trial(FIRST)
-        changes.append(sim["HiddenToOutput.lwt"] - before)
+        changes.append(sim[f"{name}.lwt"] - before)
     assert np.abs(changes[0]).max() > 1e-3
     close(changes[1], 2 * changes[0])
 

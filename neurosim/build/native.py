@@ -7,8 +7,11 @@ settings that suit short loops: no unrolling and no interleaving.
 import collections
 import contextlib
 import functools
+import linecache
+import re
 import types as python_types
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 import llvmlite.binding as llvm
@@ -30,6 +33,13 @@ OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "nsz", "arcp"},  # NaN and infinity keep their meaning
     "_nrt": False,  # no allocation, hence no reference counts
 }
+_FORBIDDEN = {
+    "missing Environment": "needs the Python interpreter, as `print` does. Record a variable "
+    "instead, or run the kernel as plain Python with NUMBA_DISABLE_JIT=1.",
+    "_random_state(": "draws random numbers that no seed controls. Declare `stream = "
+    "random_stream()`, and call `kernels.uniform(self.stream)` or `kernels.normal(self.stream)`.",
+}
+"""By a trace that it leaves in the compiled code: what would hang, or never repeat."""
 
 
 def compile_kernel(
@@ -37,22 +47,39 @@ def compile_kernel(
 ) -> tuple[list[str], bytes]:
     """Return the outside symbols and the object code of `name(frame) -> 1, or 0 if it raised`."""
     with compiler_lock.global_compiler_lock, _unoptimised():
-        body = _jit(function, _DistinctArrays if distinct else _Float32Literals, inline=False)
-        unpack = _unpacker(layout)
-
-        def entry(frame: Any) -> int:
-            body(*unpack(frame))
-            return 1
-
         try:
-            callback = numba.cfunc(types.int64(types.CPointer(types.int64)), **OPTIONS)(entry)
+            callback = _callback(function, layout, distinct)
         except Exception as error:  # Numba has no one kind for this
             raise ValidationError(
-                f"The kernel {label} does not compile. A kernel is loops and arithmetic on single "
-                "elements, and cannot make new arrays. To run it as plain Python, set "
-                f"NUMBA_DISABLE_JIT=1. Numba says:\n{error}"
-            ) from None
-        return _optimise(callback.inspect_llvm(), callback.native_name, name)
+                f"The kernel {label} does not compile{_place(function, str(error))}\nA kernel is "
+                "loops and arithmetic on single elements. It cannot make new arrays, use text, or "
+                "call a method or itself. To run it as plain Python, set NUMBA_DISABLE_JIT=1."
+            ) from error
+        assembly = callback.inspect_llvm()
+        for trace, advice in _FORBIDDEN.items():
+            if trace in assembly:
+                raise ValidationError(f"The kernel {label} {advice}")
+        return _optimise(assembly, callback.native_name, name)
+
+
+def _place(function: source.Function, message: str) -> str:
+    """Pick the innermost line of the kernel's file out of Numba's long message."""
+    path = function.__code__.co_filename
+    lines = re.findall(rf'{re.escape(Path(path).name)}(?:", line | \()(\d+)', message)
+    if not lines:
+        return "."
+    return f", at {path}, line {lines[0]}:\n    {linecache.getline(path, int(lines[0])).strip()}"
+
+
+def _callback(function: source.Function, layout: Any, distinct: bool) -> Any:
+    body = _jit(function, _DistinctArrays if distinct else _Float32Literals, inline=False)
+    unpack = _unpacker(layout)
+
+    def entry(frame: Any) -> int:
+        body(*unpack(frame))
+        return 1
+
+    return numba.cfunc(types.int64(types.CPointer(types.int64)), **OPTIONS)(entry)
 
 
 def provide_runtime() -> None:

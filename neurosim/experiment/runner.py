@@ -11,6 +11,7 @@ from typing import Any
 from rich import progress
 from rich.console import Console
 
+from neurosim.build.steps import INTERPRETED
 from neurosim.describe.parameters import checked
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.experiment.folder import Folder
@@ -92,6 +93,8 @@ def _check_overrides(plan: Plan, jobs: list[Job]) -> None:
 
 def _usable_cores() -> int:
     """On Linux, a batch job may be held to a few of the machine's cores."""
+    if INTERPRETED:  # a debugger cannot reach a helper process
+        return 1
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
@@ -106,6 +109,7 @@ def _progress_bar() -> progress.Progress:
         console=Console(stderr=True, force_jupyter=False),
         redirect_stdout=sys.stdout.isatty(),
         refresh_per_second=4,
+        disable=INTERPRETED,  # it would erase a debugger's prompt
     )
 
 

@@ -23,6 +23,7 @@ class Averages(Mechanism):
     m_share: float = param(0.1, low=0, high=1)
     """How much of avg_m goes into the outcome, so that a unit which turned off still learns."""
     l_initial: float = param(0.4, low=0)
+    """Where avg_l stands before the first trial."""
     l_tau: float = param(10.0, low=1)
     """In trials."""
     l_gain: float = param(2.5, above=0)
@@ -75,6 +76,13 @@ class Averages(Mechanism):
             self.avg_s[i] += self.s_rate * (self.avg_ss[i] - self.avg_s[i])
             self.avg_m[i] += self.m_rate * (self.avg_s[i] - self.avg_m[i])
 
+    @derived
+    def read_early(self, site: Site) -> bool:
+        """A rule that learns in mid-trial may run before this layer's own `phase_end`."""
+        outgoing = (each for each in site.network.projections if each.sender is site.part)
+        return any(getattr(each.rule, "also_after", ()) for each in outgoing)
+
+    @kernel("modulate", when="read_early")
     @kernel("phase_end")
     def mix_outcome(self, layer: View) -> None:
         for i in lanes(layer.size):

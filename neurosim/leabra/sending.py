@@ -57,6 +57,7 @@ class ExpectedActivity(Mechanism):
     """The share of the layer that is usually active. Its receivers divide their input by this."""
 
     initial: float = param(0.15, above=0, high=1)
+    """Its value before the first trial."""
     fixed: bool = False
     """Keep `initial` for good. Otherwise it follows the mean plus-phase activity in training."""
     adjust: float = param(1.0, above=0)
