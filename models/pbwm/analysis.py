@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     import pandas
     from matplotlib.axes import Axes
 
-SHOWN_TRIALS = 14
+SHOWN_TRIALS, MOST_NUMBERED = 14, 24
 
 
 def gate_rates(sim: ns.Simulator, trials: ns.Trials, by: str) -> pandas.DataFrame:
@@ -52,6 +52,9 @@ def plot_gate_rates(rates: pandas.DataFrame, ax: Axes | None = None) -> Axes:
     ax.imshow(rates, cmap=scale.colours.cmap, vmin=0, vmax=1, aspect="auto")
     ax.set_xticks(range(rates.shape[1]), map(style.plain, rates), rotation=45, ha="right")
     ax.set_yticks(range(len(rates)), rates.index)
+    for (row, column), rate in np.ndenumerate(rates) if rates.shape[1] <= MOST_NUMBERED else ():
+        colour = "white" if rate > 0.55 else style.INK
+        ax.text(column, row, f"{rate:.0%}", color=colour, size=7, ha="center", va="center")
     ax.set_title("What each stripe gates on", loc="left", size=11)
     style.colour_bar(ax, scale, "share of trials with a Go", pad=0.04)
     return ax
@@ -85,7 +88,8 @@ def showcase(
         "gating": (
             plot_gate_rates(gate_rates(sim, trials, by)),
             "How often each stripe's gate opens after training, with learning off. Gates stay open "
-            "where a task needs only the trial before, as scenes without distractors do.",
+            "where a task needs only the trial before, as plain scenes do: to see them choose, "
+            "run pbwm-scenes with --set distractors=3.",
         ),
         "gating_raster": (
             ns.plot.raster(shown["after training"], layers=layers, signals=signals),

@@ -73,8 +73,13 @@ def scenes(
 ) -> Result:
     """PBWM learns categories of scenes, seen one object at a time.
 
-    Training stops after two epochs without an error. A matched pair is a target and a non-target
-    that end in the same fixation: getting both right takes memory.
+    A scene is a few objects seen in turn: B@1 is object B in sector 1. The network must keep the
+    earlier ones in its stripes, groups of prefrontal units that a gate opens, and name the class at
+    the last. `distribution` says how often each class is drawn.
+
+    A run has converged after two epochs without an error. `unseen_accuracy` is for the test scenes
+    that were not in training. A matched pair is a target and a non-target that end in the same
+    fixation: getting both right takes memory.
     """
     given = locals()
     task = scene_task.SceneTask(seed, **{k: given[k] for k in scene_task.SceneSettings.fields()})
