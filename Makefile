@@ -6,6 +6,7 @@ WHEEL := build/wheel
 
 demo: .venv/spiking.stamp
 	$(BIN)/neurosim run pbwm-scenes
+	$(BIN)/neurosim run pbwm-scenes --runs 4 --set distribution=more-nontarget --set distractors=3
 	$(BIN)/neurosim run abl-waveform
 	$(BIN)/python examples/spikes.py results/spikes
 

@@ -1,5 +1,7 @@
 """Times the simulator through each interface. Run it on a quiet machine.
 
+It takes about 15 minutes.
+
 python benchmarks/speed.py [--go PATH] [--go-sir2 PATH] [--python-peer PATH] [SECTION ...]
 """
 
@@ -135,11 +137,13 @@ def interfaces(options):
     networks = {"scenes": lambda: (scene_network(task), task)}
     networks |= {f"{units} units": five.workload(units, 50, 1).make for units in (25, 100, 625)}
     for label, make in networks.items():
-        (network, job), (twin, _) = make(), make()
-        plain, watched = ready(network, job), ready(twin, job)
-        watched.record("*.act", every="cycle")
-        without, recorded = medians(*(lambda s=s, j=job: s.train(j, 2) for s in (plain, watched)))
-        row(f"recording all activity each cycle, {label}", f"{recorded / without:.2f}× the time")
+        network, job = make()
+        sims = [ready(network, job) for _ in range(3)]
+        sims[1].record("*.act", every="cycle", last=1000)
+        sims[2].record("*.act", every="cycle")
+        plain, latest, whole = medians(*(lambda s=s, j=job: s.train(j, 2) for s in sims))
+        figures = f"{latest / plain:.2f}× with `last=1000`, {whole / plain:.2f}× keeping all"
+        row(f"recording all activity each cycle, {label}", figures)
 
 
 @section

@@ -20,10 +20,8 @@ from neurosim.record.stores import DiskStore, MemoryStore
 if TYPE_CHECKING:
     import xarray
 
-KEPT_BUFFER_BYTES = 2**22 - 2**16
-"""A recording that keeps all hands its full buffers to the store. This fills two huge pages."""
-REUSED_BUFFER_BYTES = 2**20
-"""Any other uses one buffer again and again, which should stay in the CPU's cache."""
+BUFFER_BYTES = 2**21
+"""A recording that keeps all hands full buffers to its store. Any other reuses them."""
 LABEL = STAMP.index("label")
 LIVE = ":live"
 
@@ -137,13 +135,14 @@ class Recording:
 
     def _new_buffers(self) -> list[tuple[Any, ...]]:
         """Allocate them, and return the kernels and arguments that fill them."""
-        size = KEPT_BUFFER_BYTES if self._keeps_all else REUSED_BUFFER_BYTES
-        rows = max(1, size // self._sample_bytes // self._most_per_trial) * self._most_per_trial
+        trials = max(1, BUFFER_BYTES // (self._sample_bytes * self._most_per_trial))
+        rows = trials * self._most_per_trial
         wanted = {e.address: ((rows, e.size), e.variable.dtype) for e in self._entries}
         if any(growth.touches_growth(entry.part) for entry in self._entries):
             wanted[LIVE] = (rows, len(self._state.live)), np.int64
-        _, self._buffers = memory.in_one_block(wanted | {STAMPS: ((rows, len(STAMP)), np.int64)})
-        self._stamps, arrays = self._buffers[STAMPS], self._state.arrays | {LIVE: self._state.live}
+        self._buffers = {address: np.empty(*kind) for address, kind in wanted.items()}
+        self._stamps = np.empty((rows, len(STAMP)), np.int64)
+        arrays = self._state.arrays | {LIVE: self._state.live}
         lag = int(self.every != "cycle"), int(self.every == "trial")  # the clock has moved on
         return [
             *(
