@@ -20,7 +20,7 @@ from neurosim.record.stores import DiskStore, MemoryStore
 if TYPE_CHECKING:
     import xarray
 
-BUFFER_BYTES = 2**21
+BUFFER_BYTES = 2**20
 """A recording that keeps all hands full buffers to its store. Any other reuses them."""
 LABEL = STAMP.index("label")
 LIVE = ":live"
