@@ -49,9 +49,11 @@ def scene_network(
             cues = [*both, circuit.maintained]
     for layer in net.layers:
         if layer.name.endswith("Thalamus"):
-            layer.gating = layer.gating.replace(maintenance_rest=0.7, output_rest=0.87)
+            layer.gating = layer.gating.replace(maintenance_rest=0.7, output_rest=0.87, sure=0.8)
     net["ObjectToHidden"].relative, net["SectorToHidden"].relative = 1.25, 0.7
     for projection in net.projections:
+        if "Cortical" in projection.classes:
+            net.set(f"{projection.name}.rule.lrate", 0.13)
         if "Matrix" in projection.classes:
             # Dips are rare here, since most scenes can be told without memory.
             net.set(f"{projection.name}.rule.relaxation", 0.025)
