@@ -45,15 +45,28 @@ def synapse(projection: View, sender: int, nth: int) -> tuple[Any, Any]:
     return position, np.int64(projection.receivers[position])
 
 
+def row(nth: int, length: int) -> Any:
+    """Return where a row of a flat array starts, as a number known not to count from the end."""
+    return np.int64(np.uint32(nth * length))
+
+
+def strongest(values: Any, count: int) -> int:
+    """Return where the first of the highest lies, among the first `count` values."""
+    best, highest = 0, values[0]
+    for k in range(count):
+        best, highest = (k, values[k]) if values[k] > highest else (best, highest)
+    return best
+
+
 def span(nth: int, size: int) -> range:
     """Return the units of the nth run of `size`, as in `span(pool, layer.pool_size)`."""
-    first = np.int64(np.uint32(nth * size))  # unsigned: known not to count from the end
+    first = row(nth, size)
     return range(first, first + size)
 
 
 def total(values: Any, nth: int, size: int) -> Real:
     """Return the sum of the nth run of `size` values."""
-    first, result = np.int64(np.uint32(nth * size)), 0.0
+    first, result = row(nth, size), 0.0
     for j in lanes(size):
         result += where(np.int32(j) < np.int32(size), values[first + j], 0)
     return result

@@ -3,8 +3,7 @@
 import numpy as np
 
 from neurosim import Layer, Mechanism, View, kernel, param
-from neurosim.kernels import LANES, where
-from neurosim.models.abl.transmission import row
+from neurosim.kernels import LANES, row, where
 
 
 class Tracking(Mechanism):

@@ -6,8 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import LANES, clip, exp, lanes, where
-from neurosim.models.abl.transmission import row
+from neurosim.kernels import LANES, clip, exp, lanes, row, where
 
 REACH = 100.0
 """A value further out than this acts like one at this distance."""

@@ -3,8 +3,7 @@
 import numpy as np
 
 from neurosim import Layer, Mechanism, Signal, Variable, View, kernel, param
-from neurosim.kernels import LANES, at_least, lanes, peak, total, where
-from neurosim.models.abl.transmission import row
+from neurosim.kernels import LANES, at_least, lanes, peak, row, strongest, total, where
 
 
 class BasisNodes(Mechanism):
@@ -175,14 +174,14 @@ class OutputNodes(Mechanism):
 
     @kernel("present")
     def present(self, layer: View, clock: View) -> None:
-        self.target[0] = _strongest(self.pattern, layer.live[0])
+        self.target[0] = strongest(self.pattern, layer.live[0])
         self.given[0] = self.pattern[self.target[0]] > 0
         self.teaching[0] = self.given[0] if clock.learning else 0
 
     @kernel("modulate", during="search")
     def answer(self, layer: View, clock: View) -> None:
         if clock.phase_cycle == 0:
-            self.choice[0] = _strongest(self.act, layer.live[0])
+            self.choice[0] = strongest(self.act, layer.live[0])
             self.correct[0] = (self.choice[0] == self.target[0]) * 1.0 if self.given[0] else np.nan
             self.error[0] = 1 - self.correct[0]
 
@@ -191,10 +190,3 @@ class OutputNodes(Mechanism):
         if self.teaching[0]:
             for k in range(layer.live[0]):
                 self.act[k] = k == self.target[0]
-
-
-def _strongest(values: View, count: int) -> int:
-    best, highest = 0, values[0]
-    for k in range(count):
-        best, highest = (k, values[k]) if values[k] > highest else (best, highest)
-    return best

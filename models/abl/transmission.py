@@ -3,18 +3,11 @@
 Every weight is stored with the categories innermost, so that all loops vectorise over them.
 """
 
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
 from neurosim import Mechanism, Reference, Site, View, derived, kernel, param
-from neurosim.kernels import lanes, where
-
-
-def row(nth: int, length: int) -> Any:
-    """Return where a row of a flat array starts, as a number known not to count from the end."""
-    return np.int64(np.uint32(nth * length))
+from neurosim.kernels import lanes, row, where
 
 
 class Match(Mechanism):

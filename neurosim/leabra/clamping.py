@@ -3,7 +3,7 @@
 import numpy as np
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import clip, lanes
+from neurosim.kernels import clip, lanes, strongest
 from neurosim.leabra.rate import NXX1
 from neurosim.leabra.units import plus_phase
 
@@ -110,10 +110,7 @@ class TargetClamp(Clamp):
 
     @kernel("phase_end", during="minus")
     def choose(self, layer: View) -> None:
-        self.choice[0] = 0
-        for i in range(layer.size):
-            if layer.act[i] > layer.act[self.choice[0]]:
-                self.choice[0] = i
+        self.choice[0] = strongest(layer.act, layer.size)
         self.correct[0] = is_right(self) if self.given[0] else np.nan
 
     @kernel("trial_end")

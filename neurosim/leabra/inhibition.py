@@ -3,7 +3,7 @@
 from typing import Any
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import at_least, lanes, mean, means, peak, span
+from neurosim.kernels import at_least, lanes, mean, means, peak, row, span
 from neurosim.leabra.units import layer_decay, rate_of
 
 
@@ -53,7 +53,7 @@ def share(self: Inhibition, layer: View) -> None:
         layer.gi_layer[0] = self.level[0]
         return
     for g in range(self.groups):
-        first = span(g, self.group_size).start
+        first = row(g, self.group_size)
         for j in lanes(self.group_size):  # the next pool overwrites what runs over
             layer.gi_pool[first + j] = self.level[g]
 
