@@ -9,6 +9,7 @@ from neurosim.describe.trials import Trials
 from neurosim.tasks.symbols import one_hot
 
 PHONEMES, LENGTH, SET_SIZE = 10, 3, 300
+LOOP_INPUTS = {"Input": range(PHONEMES), "Mode": ("encode", "recall"), "Position": "123"}
 
 
 @dataclass(frozen=True)

@@ -17,21 +17,22 @@ if TYPE_CHECKING:
 SHOWN_TRIALS, MOST_NUMBERED = 14, 24
 
 
-def gate_rates(sim: ns.Simulator, trials: ns.Trials, by: str) -> pandas.DataFrame:
+def gate_rates(sim: ns.Simulator, trials: ns.Trials, by: str | None = None) -> pandas.DataFrame:
     """Return how often each stripe (row) gates on each value of the trials' column `by`.
 
-    The trials run on a copy of the simulator, without learning.
+    By default that is their first column of text. The trials run on a copy of the simulator, without learning.
     """
     import pandas
 
-    stripes = _stripe_names(sim.network)
+    stripes = gate_names(sim.network)
     collected = copy.deepcopy(sim).run(trials, learn=False, collect=list(stripes))
     opened = np.hstack([collected[signal].reshape(trials.count, -1) > 0 for signal in stripes])
     table = pandas.DataFrame(opened, columns=[name for each in stripes.values() for name in each])
-    return table.groupby(trials[by]).mean().T
+    return table.groupby(trials.labels if by is None else trials[by]).mean().T
 
 
-def _stripe_names(net: ns.Network) -> dict[str, list[str]]:
+def gate_names(net: ns.Network) -> dict[str, list[str]]:
+    """Return the name of each gate, by the signal that holds it."""
     names = {
         layer.gating.gates.name: [
             f"{layer.name.removesuffix('Thalamus')} {label}".strip()
@@ -75,7 +76,7 @@ def plot_dopamine(log: pandas.DataFrame, ax: Axes | None = None) -> Axes:
 
 
 def showcase(
-    sim: ns.Simulator, log: pandas.DataFrame, trials: ns.Trials, by: str
+    sim: ns.Simulator, log: pandas.DataFrame, trials: ns.Trials, by: str | None = None
 ) -> dict[str, Any]:
     """Return recordings and figures for an experiment's `Result`. `by` is as in `gate_rates`."""
     ends = np.flatnonzero(trials.scored) + 1
@@ -83,13 +84,12 @@ def showcase(
     shown = ns.view.before_and_after(sim, trials.take(slice(count)))
     memory = [layer.name for layer in sim.network.layers if layer.name.endswith(("mntD", "PFC"))]
     layers = [next(iter(trials)), *memory, "Output"]
-    signals = [*_stripe_names(sim.network), "dopamine"]
+    signals = [*gate_names(sim.network), "dopamine"]
     figures = {
         "gating": (
             plot_gate_rates(gate_rates(sim, trials, by)),
-            "How often each stripe's gate opens after training, with learning off. Gates stay open "
-            "where a task needs only the trial before, as plain scenes do: to see them choose, "
-            "run pbwm-scenes with --set distractors=3.",
+            "How often each stripe's gate opens after training, with learning off. A gate that is "
+            "always open makes its stripe a record of the trial before.",
         ),
         "gating_raster": (
             ns.plot.raster(shown["after training"], layers=layers, signals=signals),

@@ -1,4 +1,4 @@
-"""The PBWM experiments that `neurosim run` offers."""
+"""The experiments of the two PBWM papers, on any version of the model."""
 
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -8,17 +8,22 @@ import numpy as np
 
 import neurosim as ns
 from neurosim import Result, define_experiment, param
-from neurosim.models.pbwm import classic
+from neurosim.models.pbwm import classic, emergent, lesions
 from neurosim.models.pbwm.analysis import showcase
+from neurosim.models.pbwm.lesions import Lesion
 from neurosim.models.pbwm.network import build_network
 from neurosim.models.pbwm.scene_network import Layout, scene_network
 from neurosim.tasks import scenes as scene_task
-from neurosim.tasks.loop import PHONEMES, split_loop
+from neurosim.tasks.loop import LOOP_INPUTS, PHONEMES, split_loop
 from neurosim.tasks.one_two_ax import SYMBOLS, OneTwoAX
 from neurosim.tasks.sir import CONTROLS, SIR2
 
-Lesion = Literal["none", "pfc", "dopamine"]
-Algorithm = Literal["modern", "classic"]
+Algorithm = Literal["modern", "classic", "emergent"]
+VERSIONS: dict[str, Callable[..., ns.Network]] = {
+    "modern": build_network,
+    "classic": classic.build_network,
+    "emergent": emergent.build_network,
+}
 
 TABLE_3 = {
     "even": (0.5667, 157.88, 0.7318),
@@ -83,16 +88,15 @@ def scenes(
     """
     given = locals()
     task = scene_task.SceneTask(seed, **{k: given[k] for k in scene_task.SceneSettings.fields()})
-    if algorithm == "classic":
-        _refuse_modern_settings(given)
-
-    def modern() -> ns.Network:
+    if algorithm == "modern":
         net = scene_network(task, layout, stripes, output_empties)
         net["acetylcholine"].initial = acetylcholine
-        _set_receptors(net, tonic=tonic_dopamine, burst_gain=burst_gain, dip_gain=dip_gain)
-        return net
-
-    sim = _simulator(modern, task, seed, algorithm, lesion)
+        dopamine = {"tonic": tonic_dopamine, "burst_gain": burst_gain, "dip_gain": dip_gain}
+        ns.apply_sheet(net, {".Matrix": {f"receptors.{k}": v for k, v in dopamine.items()}})
+    else:
+        _refuse_modern_settings(given)
+        net = VERSIONS[algorithm](task.inputs, task.outputs, active=task.active)
+    sim = _simulator(net, seed, lesion)
     kinds = "role" if distractor_kind == "shared" else "object"
     result = _train(sim, task, max_epochs, clean=2, kinds=kinds)
     result.measures = {
@@ -117,12 +121,8 @@ def one_two_ax(
 
     Training stops after two epochs of 25 sequences without an error.
     """
-    task = OneTwoAX()
-
-    def modern() -> ns.Network:
-        return build_network({"Input": SYMBOLS}, "LR")
-
-    return _train(_simulator(modern, task, seed, algorithm, lesion), task, max_epochs, 2, "symbol")
+    net = VERSIONS[algorithm]({"Input": SYMBOLS}, "LR")
+    return _train(_simulator(net, seed, lesion), OneTwoAX(), max_epochs, 2, "symbol")
 
 
 @define_experiment(
@@ -138,13 +138,9 @@ def sir2(
 
     Training stops after five epochs of 100 trials without an error.
     """
-    task = SIR2()
-
-    def modern() -> ns.Network:
-        inputs = {"Input": "ABCD", "Control": CONTROLS}
-        return build_network(inputs, "ABCD", contents=["Input"], cues=["Control"])
-
-    return _train(_simulator(modern, task, seed, algorithm, lesion), task, max_epochs, 5, "control")
+    roles = {"contents": ["Input"], "cues": ["Control"]} if algorithm != "classic" else {}
+    net = VERSIONS[algorithm]({"Input": "ABCD", "Control": CONTROLS}, "ABCD", **roles)
+    return _train(_simulator(net, seed, lesion), SIR2(), max_epochs, 5, "control")
 
 
 @define_experiment(
@@ -162,18 +158,8 @@ def loop(
     right recall trials in 300 other sequences.
     """
     task, unseen = split_loop(np.random.default_rng(seed))
-
-    def modern() -> ns.Network:
-        inputs: dict[str, Any] = {
-            "Input": PHONEMES,
-            "Mode": ["encode", "recall"],
-            "Position": "123",
-        }
-        return build_network(
-            inputs, PHONEMES, contents=["Input"], cues=["Mode", "Position"], hidden=100
-        )
-
-    sim = _simulator(modern, task, seed, algorithm, lesion)
+    roles = {"contents": ["Input"], "cues": ["Mode", "Position"]} if algorithm != "classic" else {}
+    sim = _simulator(VERSIONS[algorithm](LOOP_INPUTS, PHONEMES, **roles), seed, lesion)
     result = _train(sim, task, max_epochs, clean=1, kinds="step")
     trials = unseen(_test_rng(seed))
     right = sim.run(trials, learn=False)["correct"][trials.scored]
@@ -188,34 +174,13 @@ def _refuse_modern_settings(given: Mapping[str, Any]) -> None:
             raise ns.ValidationError(f"The setting {name} needs algorithm=modern.")
 
 
-def _set_receptors(net: ns.Network, **values: float) -> None:
-    for layer in net.layers:
-        if "receptors" in layer.mechanisms():
-            layer.receptors = layer.receptors.replace(**values)
-
-
 def _test_rng(seed: int) -> np.random.Generator:
     return np.random.default_rng([seed, 1])
 
 
-def _simulator(
-    modern: Callable[[], ns.Network], task: Any, seed: int, algorithm: Algorithm, lesion: Lesion
-) -> ns.Simulator:
-    if algorithm == "classic":
-        columns = task(_test_rng(seed)).drop("feedback").patterns
-        sizes = {name: rows.shape[1] for name, rows in columns.items()}
-        outputs = sizes.pop("Output")
-        active = getattr(task, "active", None)
-        net = classic.build_network(sizes, outputs, active=active, lesion=lesion)
-        return ns.Simulator(net, seed)
-    net = modern()
-    if lesion == "dopamine":
-        _set_receptors(net, burst_gain=0, dip_gain=0, tonic=0)
-    sim = ns.Simulator(net, seed)
-    for projection in net.incoming(net["Hidden"]) if lesion == "pfc" else ():
-        if "PFC" in projection.sender.name:
-            sim.lesion(projection)
-    return sim
+def _simulator(net: ns.Network, seed: int, lesion: Lesion) -> ns.Simulator:
+    lesions.lesion(net, lesion)
+    return ns.Simulator(net, seed)
 
 
 def _train(sim: ns.Simulator, task: Any, max_epochs: int, clean: int, kinds: str) -> Result:

@@ -1,7 +1,9 @@
 """A critic for each stripe, which values its contents by how well they foretell the answer."""
 
-from neurosim import Mechanism, Signal, Site, ValidationError, Variable, View, kernel, leabra, param
+from neurosim import Layer, Mechanism, Network, PoolToPool, Signal, Site, ValidationError, Variable, View, kernel, leabra, param
 from neurosim.kernels import fan_out, synapse
+from neurosim.models.pbwm.basal_ganglia import signal_name
+from neurosim.models.pbwm.gates import Graded
 
 
 class Forecast(Mechanism):
@@ -63,3 +65,19 @@ class ForecastRule(Mechanism):
             for j in range(fan_out(projection, s)):
                 k, r = synapse(projection, s, j)
                 projection.wt[k] += self.lrate * receiver.miss[r] * sender.act[s]
+
+
+def add_forecast(
+    net: Network, held: Layer, thalamus: Layer, gain: float, prefix: str
+) -> Signal:
+    """Add a layer "Forecast" for a circuit's stripes, and return the signal of its bonus."""
+    outcome = net["Critic"].outcome
+    bonus = net.add(Signal(signal_name(prefix, "bonus"), thalamus.size))
+    shape = (1, held.pools, 1, outcome.answer.size)
+    layer = net.add(leabra.Layer(f"{prefix}Forecast", shape, neuron=Graded()))
+    layer.attach(
+        "forecast",
+        Forecast(answer=outcome.answer, feedback=outcome.feedback, bonus=bonus, gain=gain),
+    )
+    net.connect(held, layer, pattern=PoolToPool(), weights=0.0, rule=ForecastRule())
+    return bonus

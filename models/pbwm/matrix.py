@@ -1,30 +1,13 @@
 """The striatum's Matrix: Go and NoGo units that learn, from dopamine, when a stripe should gate."""
 
-from typing import Any
-
-import numpy as np
-
-from neurosim import (
-    Mechanism,
-    Signal,
-    Site,
-    ValidationError,
-    Variable,
-    View,
-    derived,
-    kernel,
-    leabra,
-    param,
-)
-from neurosim.kernels import LANES, at_most, fan_out, lanes, synapse
-from neurosim.leabra.weights import bounded
+from neurosim import Mechanism, Signal, Variable, View, kernel, leabra, param
 
 
 class Receptors(Mechanism):
     """A Matrix layer's response to dopamine. Bursts teach Go (D1); dips teach NoGo (D2).
 
     da_lrn = dopamine * (burst_gain or dip_gain, by its sign), negated for D2
-    ge gains `tonic`, negated for D2
+    ge gains baseline + tonic, with tonic negated for D2
     """
 
     dopamine: Signal
@@ -33,8 +16,12 @@ class Receptors(Mechanism):
     dip_gain: float = param(1.0, low=0)
     tonic: float = 0.0
     """Tonic dopamine, relative to its usual level. More of it makes every gate readier to open."""
+    baseline: float = 0.0
+    """The excitation of a unit with no input, at the usual level of dopamine."""
 
     da_lrn = Variable("one")
+    da_early = Variable("one")
+    """da_lrn at the end of the minus phase: the response to the trial's cues, not its outcome."""
 
     @property
     def sign(self) -> float:
@@ -43,112 +30,25 @@ class Receptors(Mechanism):
     @kernel("trial_start")
     def excite(self, layer: View) -> None:
         for i in range(layer.size):
-            layer.ge_bias[i] = self.sign * self.tonic
+            layer.ge_bias[i] = self.baseline + self.sign * self.tonic
 
     @kernel("activate")
     def respond(self) -> None:
         self.da_lrn[0] = response(self, self.dopamine[0])
+
+    @kernel("phase_end", during="minus")
+    def keep_early(self) -> None:
+        self.da_early[0] = self.da_lrn[0]
+
+    def blocked(self) -> "Receptors":
+        """Return these receptors as the dopamine lesion leaves them."""
+        return self.replace(burst_gain=0, dip_gain=0, tonic=0)
 
 
 def response(receptors: Receptors, dopamine: float) -> float:
     return (
         receptors.sign * (receptors.burst_gain if dopamine > 0 else receptors.dip_gain) * dopamine
     )
-
-
-class CholinergicInhibition(Mechanism):
-    """Holds some stripes back until acetylcholine marks a reward: gi += strength * (1 - ACh)."""
-
-    acetylcholine: Signal
-    stripes: tuple[int, ...] = param(low=0)
-    """Usually the output stripes."""
-    strength: float = param(0.3, low=0)
-
-    def check(self, site: Site) -> None:
-        if not self.stripes or max(self.stripes) >= site.part.pools:
-            raise ValidationError(
-                f"Choose among the stripes 0 to {site.part.pools - 1} of {site.part.name}, "
-                f"not {self.stripes}."
-            )
-
-    @derived
-    def strengths(self, site: Site) -> Any:
-        """One for each unit, with room for `lanes` to run into."""
-        inhibited = np.isin(np.arange(site.part.size + LANES) // site.part.pool_size, self.stripes)
-        return np.float32(self.strength) * inhibited
-
-    @kernel("inhibit")
-    def inhibit(self, layer: View) -> None:
-        for i in lanes(layer.size):
-            layer.gi_extra[i] += self.strengths[i] * (1 - self.acetylcholine[0])
-
-
-class TraceRule(Mechanism):
-    """Each gating decision leaves a trace in the synapses, and later dopamine acts on that trace.
-
-    After each of `phases`, with y the receiver's activity:
-        change += lrate * da_lrn * trace
-        new = sender's activity * 2y(1 - y) * (1 if the stripe gated, else -not_gated)
-        trace += new - decay * |new| * trace - ach_decay * acetylcholine * trace
-    The weights move once, after the trial.
-    """
-
-    gates: Signal
-    acetylcholine: Signal
-    lrate: float = param(0.04, low=0)
-    not_gated: float = param(0.7, low=0)
-    nogo_burst: float = param(0.1, low=0)
-    """Scales what a burst teaches the NoGo units of a stripe that stayed shut."""
-    decay: float = param(1.0, low=0)
-    ach_decay: float = param(0.0, low=0)
-    derivative: bool = True
-    """Use 2y(1 - y), so that units which are already sure learn little. Otherwise use y."""
-    soft_bound: bool = True
-    phases: tuple[str, ...] = ("q2",)
-    """Where it learns besides the end of the trial."""
-
-    trace = Variable("synapse", learned=False)
-    pending = Variable("synapse", learned=False)
-
-    def check(self, site: Site) -> None:
-        matrix = site.part.receiver
-        if self.gates.size != matrix.pools:
-            raise ValidationError(
-                f"{matrix.name} has {matrix.pools} stripes, but the signal {self.gates.name!r} has "
-                f"{self.gates.size} values."
-            )
-
-    @kernel("phase_end", during=lambda self: self.phases)
-    @kernel("learn")
-    def leave_trace(self, projection: View, sender: View, receiver: View, clock: View) -> None:
-        dopamine = receiver.da_lrn[0] if clock.learning else 0
-        burst_on_nogo = dopamine < 0 and self.receptors.sign < 0
-        kept = 1 - at_most(self.acetylcholine[0] * self.ach_decay, 1)
-        for s in range(sender.size):
-            for j in range(fan_out(projection, s)):
-                k, r = synapse(projection, s, j)
-                trace, y = self.trace[k], receiver.act[r]
-                damping = self.nogo_burst if burst_on_nogo and trace < 0 else 1
-                self.pending[k] += self.lrate * damping * dopamine * trace
-                new = sender.act[s] * (2 * y * (1 - y) if self.derivative else y)
-                new *= 1 if self.gates[self.stripe_of[r]] > 0 else -self.not_gated
-                self.trace[k] = new + (1 - at_most(self.decay * abs(new), 1)) * kept * trace
-
-    @kernel("learn")
-    def change_weights(self, projection: View) -> None:
-        for k in range(projection.size):
-            moved = bounded(projection.wt[k], self.pending[k], self.soft_bound)
-            projection.wt[k] = moved if self.pending[k] != 0 else projection.wt[k]
-            self.pending[k] = 0
-
-    @derived
-    def receptors(self, site: Site) -> Receptors:
-        return site.part.receiver.receptors
-
-    @derived
-    def stripe_of(self, site: Site) -> Any:
-        matrix = site.part.receiver
-        return np.arange(matrix.size, dtype=np.uint32) // matrix.pool_size
 
 
 class Matrix(leabra.Layer):
@@ -158,7 +58,7 @@ class Matrix(leabra.Layer):
     inhibition: Mechanism | None = param(lambda: leabra.FFFB(gi=1.9, fb=0.5))
     pool_inhibition: Mechanism | None = param(lambda: leabra.FFFB(gi=1.9, fb=0))
     self_inhibition: Mechanism | None = param(lambda: leabra.SelfInhibition(gi=0.3))
-    cholinergic: CholinergicInhibition | None = None
+    cholinergic: Mechanism | None = None
     expected: leabra.ExpectedActivity = param(
         lambda: leabra.ExpectedActivity(initial=0.2, fixed=True)
     )

@@ -48,7 +48,8 @@ class Maintenance(Mechanism):
     stripes: tuple[int, ...] = param(low=0)
     """For each of the layer's stripes, its place in `gates`."""
     gain: float = param(0.8, low=0)
-    longest: int = param(100, low=0)
+    longest: int | None = param(None, low=0)
+    """By default it holds until it gates."""
     phases: tuple[str, ...] = ("q2", "plus")
     listens: tuple[str, ...] = ("q1", "q2", "minus", "plus")
     """The phases in which it obeys its gates."""
@@ -78,6 +79,10 @@ class Maintenance(Mechanism):
             )
         if self.empties and self.empties.pools < layer.pools:
             raise ns.ValidationError(f"{self.empties.name} has fewer stripes than {layer.name}.")
+
+    @property
+    def oldest(self) -> float:
+        return np.inf if self.longest is None else float(self.longest)
 
     @property
     def profile_table(self) -> Any:
@@ -139,7 +144,7 @@ class Maintenance(Mechanism):
         for stripe in range(len(self.stripes) if self.gate_now[0] else 0):
             if self.gates[self.stripes[stripe]] > 0:
                 self.age[stripe] = 0
-            if self.age[stripe] >= self.longest:
+            if self.age[stripe] >= self.oldest:
                 self.age[stripe] = -1
 
     @kernel("phase_end", during=lambda self: self.phases)

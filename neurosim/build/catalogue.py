@@ -52,6 +52,9 @@ class Catalogue:
             for s in network.signals
         ]
         found += [
+            Entry(f"{s.name}.given", s, "given", Variable("one"), ()) for s in network.signals
+        ]
+        found += [
             Entry(f"{p.name}.wt", p, "wt", Variable("synapse"), (network.synapse_count(p),))
             for p in network.projections
             if p.weights is not None

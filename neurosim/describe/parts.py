@@ -71,7 +71,10 @@ class Part(Named):
 
 
 class Signal(Part, kw_only=False):
-    """A neuromodulatory value, scalar or one per stripe. It stays as it is until written."""
+    """A neuromodulatory value, scalar or one per stripe. It stays as it is until written.
+
+    Its variable `given` is 1 on a trial whose patterns set it.
+    """
 
     size: int = param(1, low=1, fixed=True)
     initial: float = param(0.0, fixed=True)

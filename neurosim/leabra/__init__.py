@@ -16,8 +16,9 @@ from neurosim.leabra.dopamine import (
     ValuePrediction,
     ValueTarget,
 )
+from neurosim.leabra.generec import GeneRec
 from neurosim.leabra.inhibition import FFFB, Inhibition, SelfInhibition
-from neurosim.leabra.kwta import KWTA, AverageKWTA
+from neurosim.leabra.kwta import KWTA, AverageKWTA, SoftWTA
 from neurosim.leabra.layers import Hidden, Input, Layer, Target
 from neurosim.leabra.neuron import Neuron
 from neurosim.leabra.rate import NXX1
@@ -46,6 +47,7 @@ __all__ = [
     "Dopamine",
     "Excitatory",
     "ExpectedActivity",
+    "GeneRec",
     "Hidden",
     "Inhibition",
     "Inhibitory",
@@ -60,6 +62,7 @@ __all__ = [
     "RewardPrediction",
     "Salience",
     "SelfInhibition",
+    "SoftWTA",
     "TDRule",
     "Target",
     "TargetClamp",

@@ -126,6 +126,6 @@ class TargetClamp(Clamp):
 
 def is_right(self: TargetClamp) -> float:
     for i in range(len(self.pattern)):
-        if self.pattern[i] > self.pattern[self.choice[0]]:
+        if self.choice[0] < 0 or self.pattern[i] > self.pattern[self.choice[0]]:
             return 0.0
     return 1.0

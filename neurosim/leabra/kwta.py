@@ -2,31 +2,22 @@
 
 import numpy as np
 
-from neurosim import Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
 from neurosim.kernels import Real, at_least, peak, span, where
 from neurosim.leabra.inhibition import Inhibition, per_group, share
 from neurosim.leabra.neuron import Neuron
+from neurosim.leabra.rate import nxx1
 
-_HUGE = 3e38
+_HUGE, _HALVINGS = 3e38, 10
 
 
-class KWTA(Inhibition):
-    """Sets inhibition between what would silence the kth most excited unit and the next one.
+class _ByThreshold(Inhibition):
+    """Base of inhibition that is worked out from what would hold a unit at threshold.
 
-    g_theta = the inhibition that holds a unit at threshold
-            = (ge * gbar_e * (erev_e - theta) + gbar_l * (erev_l - theta)) / (theta - erev_i)
-    level = low + q * (high - low),  high = the kth largest g_theta,  low = the (k+1)th
-
-    Units that tie for kth place all sit at threshold. If k is the whole group, low is 0.
+    g_theta = (ge * gbar_e * (erev_e - theta) + gbar_l * (erev_l - theta)) / (theta - erev_i)
     """
 
     k: int = param(1, low=1)
-    q: float = param(0.25, low=0, high=1)
-    tie_gap: float = param(0.0, low=0, high=1)
-    """Keeps low at least this share under high, so that units which nearly tie all fire."""
-
-    cut = Variable(per_group)
-    """An excitation that parted winners from losers last time. The search starts there."""
 
     def check(self, site: Site) -> None:
         super().check(site)
@@ -41,10 +32,6 @@ class KWTA(Inhibition):
                 "0, and erev_i below rate.threshold."
             )
 
-    @property
-    def averaged(self) -> bool:
-        return False
-
     @derived
     def g_theta(self, site: Site) -> tuple[float, float]:
         """The slope and intercept of a rising line in ge, so that units can be ranked by ge."""
@@ -55,6 +42,27 @@ class KWTA(Inhibition):
             neuron.gbar_e * (neuron.erev_e - theta) / opposed,
             neuron.gbar_l * (neuron.erev_l - theta) / opposed,
         )
+
+
+class KWTA(_ByThreshold):
+    """Sets inhibition between what would silence the kth most excited unit and the next one.
+
+    g_theta = the inhibition that holds a unit at threshold
+    level = low + q * (high - low),  high = the kth largest g_theta,  low = the (k+1)th
+
+    Units that tie for kth place all sit at threshold. If k is the whole group, low is 0.
+    """
+
+    q: float = param(0.25, low=0, high=1)
+    tie_gap: float = param(0.0, low=0, high=1)
+    """Keeps low at least this share under high, so that units which nearly tie all fire."""
+
+    cut = Variable(per_group)
+    """An excitation that parted winners from losers last time. The search starts there."""
+
+    @property
+    def averaged(self) -> bool:
+        return False
 
     @kernel("inhibit")
     def inhibit(self, layer: View) -> None:
@@ -80,6 +88,47 @@ class AverageKWTA(KWTA):
     @property
     def averaged(self) -> bool:
         return True
+
+
+class SoftWTA(_ByThreshold):
+    """Holds the group's total activity at that of k winners, which close rivals then share.
+
+    level is such that the sum of nxx1(ge - the ge at threshold) = k * full
+
+    What a target adds to one unit it thus takes from the others, so a layer's errors sum to 0,
+    and they vanish once the right unit leads by a margin.
+    """
+
+    full: float = param(0.95, above=0, high=0.99)
+    """The activity of a clear winner. It should be that of the layer's targets."""
+
+    @derived
+    def neuron(self, site: Site) -> Mechanism:
+        return site.part.neuron
+
+    @property
+    def lead(self) -> float:
+        """gain * (ge - threshold) of a clear winner, with some to spare."""
+        return 1.2 * self.full / (1 - self.full)
+
+    @kernel("inhibit")
+    def inhibit(self, layer: View) -> None:
+        neuron: View = self.neuron
+        for g in range(self.groups):
+            high, minus_low = -_HUGE, -_HUGE
+            for i in span(g, self.group_size):
+                high, minus_low = peak(high, layer.ge[i]), peak(minus_low, -layer.ge[i])
+            step = 1 / (neuron.rate.gain * neuron.gbar_e)
+            low = (high if self.k == 1 else -minus_low) - self.lead * step
+            high += 2 * step
+            for _ in range(_HALVINGS if self.k == 1 else 2 * _HALVINGS):
+                middle, activity = (low + high) / 2, 0.0
+                for i in span(g, self.group_size):
+                    activity += nxx1(neuron.rate, neuron.gbar_e * (layer.ge[i] - middle))
+                too_much = activity > np.float32(self.k) * self.full
+                low, high = where(too_much, middle, low), where(too_much, high, middle)
+            self.level[g] = at_least(self.g_theta[0] * (low + high) / 2 + self.g_theta[1], 0)
+        share(self, layer)
 
 
 def _border(self: KWTA, layer: View, g: int) -> tuple[float, float]:

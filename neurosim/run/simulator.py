@@ -52,6 +52,7 @@ class Simulator:
         epochs: int = 1,
         *,
         until_clean: int | None = None,
+        until_streak: int | None = None,
         after_epoch: Callable[[dict[str, float]], object] | None = None,
     ) -> pandas.DataFrame:
         """Learn a task, and return a row per epoch with the mean scores of its scored trials.
@@ -61,15 +62,17 @@ class Simulator:
             epochs: The most epochs to run.
             until_clean: Stop after this many epochs in a row without an error.
                 The table's `attrs["converged"]` tells whether that happened.
+            until_streak: Likewise, after the epoch that brings this many scored trials in a row
+                without an error.
             after_epoch: Called with each epoch's row. It may change parameters, add columns to
                 the row, or return True to stop.
         """
-        machine, log = self._machine, tables.EpochLog(self._machine, until_clean)
+        machine, log = self._machine, tables.EpochLog(self._machine, until_clean, until_streak)
         task = task if callable(task) else as_trials(task)
         machine.link()
         for index in range(checked(epochs, int, "epochs", low=0)):
             trials = draw_epoch(task, wiring.generator(self.seed, f"epoch {self.epoch}"))
-            if index == 0 and until_clean is None and after_epoch is None:
+            if index == 0 and not (until_clean or until_streak or after_epoch):
                 for recording in machine.recordings:
                     recording.expect(epochs * trials.count)
             results = machine.run_table(trials, learn=True)

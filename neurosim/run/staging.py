@@ -25,10 +25,11 @@ def feed_layer(row: int, rows: Any, present: Any, pattern: Any, given: Any) -> N
         pattern[i] = rows[row, i] if present[row] else 0
 
 
-def feed_signal(row: int, rows: Any, present: Any, signal: Any) -> None:
+def feed_signal(row: int, rows: Any, present: Any, pattern: Any, given: Any) -> None:
+    given[0] = present[row]
     if present[row]:
-        for i in range(len(signal)):
-            signal[i] = rows[row, i]
+        for i in range(len(pattern)):
+            pattern[i] = rows[row, i]
 
 
 class Staging:
@@ -63,10 +64,10 @@ class Staging:
             self._buffers[name] = rows, present
             target = state.arrays[entry.address].reshape(-1)
             if isinstance(entry.part, Signal):
-                self.feeds[name] = Step(feed_signal, row, rows, present, target)
+                feed, given = feed_signal, catalogue.find(f"{name}.given")
             else:
-                given = state.arrays[catalogue.of(entry.part, "given").address]
-                self.feeds[name] = Step(feed_layer, row, rows, present, target, given)
+                feed, given = feed_layer, catalogue.of(entry.part, "given")
+            self.feeds[name] = Step(feed, row, rows, present, target, state.arrays[given.address])
         self.outputs = [np.zeros((self.capacity, e.size), e.variable.dtype) for e in results]
         self.collects = [
             Step(copy_out, row, state.arrays[entry.address].reshape(-1), rows)

@@ -29,19 +29,21 @@ def trial_frame(trials: Trials, results: Mapping[str, NDArray[Any]]) -> pandas.D
 class EpochLog:
     """Averages each real score over an epoch. One named "error" decides if the epoch is clean."""
 
-    def __init__(self, machine: Machine, until_clean: int | None) -> None:
+    def __init__(self, machine: Machine, until_clean: int | None, until_streak: int | None) -> None:
         machine.refresh()
         self._until_clean = checked(until_clean, int | None, "until_clean", low=1)
+        self._until_streak = checked(until_streak, int | None, "until_streak", low=1)
         self._scores = [
             name
             for name, entry in machine.logged.items()
             if not entry.shape and np.dtype(entry.variable.dtype).kind == "f"
         ]
         self._errors = [name for name in self._scores if machine.logged[name].name == "error"]
-        if until_clean and not self._errors:
-            raise ValidationError("until_clean needs a layer that logs errors, such as a Target.")
+        if (until_clean or until_streak) and not self._errors:
+            limit = "until_clean" if until_clean else "until_streak"
+            raise ValidationError(f"{limit} needs a layer that logs errors, such as a Target.")
         self._rows: list[dict[str, float]] = []
-        self._clean = 0
+        self._clean = self._streak = self._longest_streak = 0
 
     def add(self, epoch: int, trials: Trials, results: Mapping[str, Any]) -> dict[str, float]:
         row: dict[str, float] = {"epoch": epoch}
@@ -50,12 +52,22 @@ class EpochLog:
             row[name] = float(values.mean(dtype=np.float64)) if len(values) else np.nan
         errors = [row[name] for name in self._errors if not np.isnan(row[name])]
         self._clean = self._clean + 1 if errors and not any(errors) else 0
+        if self._until_streak:
+            self._follow_streak(np.array([results[name][trials.scored] for name in self._errors]))
         self._rows.append(row)
         return row
 
+    def _follow_streak(self, errors: NDArray[Any]) -> None:
+        wrong = (errors > 0).any(axis=0)[~np.isnan(errors).all(axis=0)]
+        streaks = np.diff([-1 - self._streak, *np.flatnonzero(wrong), len(wrong)]) - 1
+        self._streak, self._longest_streak = streaks[-1], streaks.max()
+
     @property
     def converged(self) -> bool:
-        return self._until_clean is not None and self._clean >= self._until_clean
+        return bool(
+            self._clean >= (self._until_clean or np.inf)
+            or self._longest_streak >= (self._until_streak or np.inf)
+        )
 
     def frame(self) -> pandas.DataFrame:
         import pandas

@@ -43,6 +43,8 @@ def build(run: RateRun, layout: Layout, neurons: brian2.NeuronGroup, cycle_ms: i
                 site, span = Site(run.network, layer, slot), layout.span(layer.name)
                 size, first = inhibition.value("group_size", site), sum(n for n, _ in blocks)
                 pool[span] = first + np.arange(span.stop - span.start) // size
+                if isinstance(inhibition, leabra.SoftWTA):
+                    inhibition = leabra.KWTA(k=inhibition.k)
                 if isinstance(inhibition, leabra.FFFB):
                     values, weigh = _fffb(inhibition, cycle_ms)
                 else:

@@ -13,8 +13,8 @@ from neurosim.spiking.writes import written
 
 TRANSLATED: dict[str, Any] = {
     "neuron": leabra.Neuron,
-    "inhibition": (leabra.FFFB, leabra.KWTA),
-    "pool_inhibition": (leabra.FFFB, leabra.KWTA),
+    "inhibition": (leabra.FFFB, leabra.KWTA, leabra.SoftWTA),
+    "pool_inhibition": (leabra.FFFB, leabra.KWTA, leabra.SoftWTA),
     "self_inhibition": leabra.SelfInhibition,
     "adaptation": leabra.KNa,
     "noise": leabra.Noise,

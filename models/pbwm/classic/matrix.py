@@ -40,6 +40,10 @@ class DopamineCurrent(Mechanism):
         require_stripes(site, self.dopamine, self.gate)
         require_pairs(site.part)
 
+    def blocked(self) -> "DopamineCurrent":
+        """Return these receptors as the dopamine lesion leaves them."""
+        return self.replace(gain=0)
+
     @kernel("trial_start")
     def listen(self, layer: View) -> None:
         layer.ge_gain[0] = 1

@@ -2,27 +2,27 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal
-
-import numpy as np
+from typing import Any
 
 import neurosim as ns
 from neurosim import leabra
 from neurosim.describe.parameters import checked
+from neurosim.models.pbwm import lesions
 from neurosim.models.pbwm.classic.maintenance import ToggledMaintenance
 from neurosim.models.pbwm.classic.matrix import DopamineCurrent, MatrixRule
 from neurosim.models.pbwm.classic.pvlv import PVLV, LearnedValueRule, PrimaryValue
 from neurosim.models.pbwm.classic.snrthal import RandomGo, SNrThal
-
-Lesion = Literal["none", "pfc", "dopamine"]
+from neurosim.models.pbwm.layers import Units, active_units, add_inputs, answer_layer, expecting
+from neurosim.models.pbwm.lesions import Lesion
+from neurosim.models.pbwm.patterns import copies
 
 # In the update phase, news of a Go passes through PFC, LV, the Matrix and SNrThal, a cycle each.
 SCHEDULE = (ns.Phase("minus", 8), ns.Phase("plus", 4), ns.Phase("update", 5))
 
 
 def build_network(
-    inputs: Mapping[str, int],
-    outputs: int,
+    inputs: Mapping[str, Units],
+    outputs: Units,
     *,
     active: Mapping[str, int] | None = None,
     stripes: int = 8,
@@ -32,65 +32,42 @@ def build_network(
     """Return a PBWM network whose trials have the columns `inputs`, "Output" and "feedback".
 
     Args:
-        inputs: The name and number of units of each input layer.
-        outputs: The number of possible answers.
+        inputs: The input layers, by the names of the task's columns.
+        outputs: The units of the answer.
         active: How many units are on at once, for inputs with more than one.
         stripes: How many PFC stripes there are. Each can hold a copy of all the inputs.
         hidden: The number of hidden units.
-        lesion: "pfc" leaves out the projection from PFC to the hidden layer, and "dopamine" keeps
-            dopamine from the Matrix.
+        lesion: As for `pbwm.lesion`.
     """
-    checked(lesion, Lesion, "lesion")
-    checked(outputs, int, "outputs", low=2)
     checked(stripes, int, "stripes", low=1)
     checked(hidden, int, "hidden", low=4)
     net = ns.Network("classic PBWM", [phase.replace() for phase in SCHEDULE])
-    cues = _add_inputs(net, checked(inputs, Mapping, "inputs"), active or {})
+    cues = add_inputs(net, inputs, active, inhibition=None, averages=None)
     _add_cortex(net, cues, outputs, hidden)
     for name in ("dopamine", "gate", "second_gate", "random_go"):
         net.add(ns.Signal(name, stripes))
     _add_basal_ganglia(net, cues, stripes)
     pfc = _add_pfc(net, cues, stripes)
     _add_critic(net, cues, pfc)
-    if lesion != "pfc":
-        net.connect(pfc, "Hidden", relative=0.8, rule=_chl(0.03))
-    if lesion == "dopamine":
-        net.set("Matrix.receptors.gain", 0)
+    net.connect(pfc, "Hidden", relative=0.8, rule=_chl(0.03), classes=(lesions.FROM_PFC,))
+    lesions.lesion(net, lesion)
     return net
 
 
-def _add_inputs(
-    net: ns.Network, inputs: Mapping[str, int], active: Mapping[str, int]
-) -> list[leabra.Input]:
-    if not inputs:
-        raise ns.ValidationError("A network needs at least one input, as in {'Input': 8}.")
-    for name in active.keys() - inputs.keys():
-        raise ns.UnknownNameError("There is no input", name, inputs)
-    cues = []
-    for name, size in inputs.items():
-        checked(size, int, f"The size of {name}", low=1)
-        count = checked(active.get(name, 1), int, f"active[{name!r}]", low=1, high=size)
-        slots: dict[str, Any] = {"inhibition": None, "averages": None}
-        cues.append(net.add(leabra.Input(name, size, expected=_expected(count, size), **slots)))
-    return cues
-
-
-def _add_cortex(net: ns.Network, cues: Sequence[leabra.Input], outputs: int, units: int) -> None:
+def _add_cortex(net: ns.Network, cues: Sequence[leabra.Input], outputs: Units, units: int) -> None:
     k = units // 4
     hidden = leabra.Layer(
         "Hidden",
         units,
         neuron=_neuron(gain=10, vm_tau=1.5),
         inhibition=leabra.AverageKWTA(k=k, q=0.5),
-        expected=_expected(k, units),
+        expected=expecting(k, units),
     )
-    answer = leabra.Target(
-        "Output",
+    answer = answer_layer(
         outputs,
         neuron=_neuron(gain=80, vm_tau=1.5),
         inhibition=leabra.KWTA(k=1),
         averages=None,
-        expected=_expected(1, outputs),
     )
     net.add(hidden)
     net.add(answer)
@@ -125,21 +102,18 @@ def _add_basal_ganglia(net: ns.Network, cues: Sequence[leabra.Input], stripes: i
 
 
 def _add_pfc(net: ns.Network, cues: Sequence[leabra.Input], stripes: int) -> leabra.Layer:
-    units, k = sum(cue.size for cue in cues), sum(map(_active_units, cues))
+    units, k = sum(cue.size for cue in cues), sum(map(active_units, cues))
     pfc = leabra.Layer(
         "PFC",
         (1, stripes, 1, units),
         neuron=_neuron(gain=600, decay=0, gbar_l=0.03),
         pool_inhibition=leabra.AverageKWTA(k=k),
-        expected=_expected(k, units),
+        expected=expecting(k, units),
     )
     pfc.attach("maintenance", ToggledMaintenance(**_signals(net, "gate", "second_gate")))
     net.add(pfc)
-    copies, first = np.tile(np.eye(units, dtype=bool), (stripes, 1)), 0
-    for cue in cues:
-        copy = ns.Mask(copies[:, first : first + cue.size])
+    for cue, copy in copies(cues, stripes):
         net.connect(cue, pfc, pattern=copy, weights=0.1, scale=len(cues))
-        first += cue.size
     net.connect(pfc, "Matrix", pattern=ns.PoolToPool(), relative=0.2, **_matrix_synapses())
     return pfc
 
@@ -178,14 +152,6 @@ def _chl(lrate: float) -> leabra.CHL:
 def _matrix_synapses() -> dict[str, Any]:
     """The weights start closer together than the noise is wide, so that gating starts at random."""
     return {"weights": ns.Uniform(0.495, 0.505), "rule": MatrixRule(), "classes": ("Matrix",)}
-
-
-def _expected(active: int, units: int) -> leabra.ExpectedActivity:
-    return leabra.ExpectedActivity(initial=active / units, fixed=True)
-
-
-def _active_units(layer: leabra.Layer) -> int:
-    return round(layer.size * layer.expected.initial)
 
 
 def _signals(net: ns.Network, *names: str) -> dict[str, Any]:

@@ -1,0 +1,174 @@
+"""Gates that explore while the network learns, so that both choices get tried."""
+
+from typing import Any
+
+import numpy as np
+
+import neurosim as ns
+from neurosim import Signal, Site, Variable, View, derived, kernel, leabra, param
+from neurosim.kernels import at_least, clip, exp, lanes, uniform
+from neurosim.models.pbwm.critic import was_given
+from neurosim.models.pbwm.thalamus import Gating
+
+_NEVER = -3e38
+
+
+class Graded(leabra.Units):
+    """A unit that stands for a population, whose mean rate is graded: act = ge, within 0..1."""
+
+    @kernel("activate")
+    def activate(self, layer: View) -> None:
+        for i in lanes(layer.size):
+            self.act[i] = clip(self.ge[i], 0, 1)
+
+
+class ChanceGating(Gating):
+    """Base of gating by chance, which `StripeCredit` learns from.
+
+    surprise = (1 if the gate opened, else 0) - its chance
+    """
+
+    acetylcholine: Signal
+    maintenance_stripes: int = param(low=0, fixed=True)
+    """The gates after these are for output stripes or for actions."""
+    exploration: float = param(1.0, low=0)
+    """Times acetylcholine, how much chance has a say. At 0 no gate explores, and none learns."""
+    sure: float = param(0.9, low=0.5, high=1)
+    """A choice that is likelier than this is always made, so a skilled network makes no slips."""
+    threshold: float = param(0.5, above=0)
+    phases: tuple[str, ...] = ("q1",)
+
+    surprise = Variable("unit")
+    stream = ns.random_stream()
+
+
+class Selection(ChanceGating):
+    """Each maintenance gate opens or not. The gates after those compete, and exactly one opens.
+
+    drive = sharpness * (act - threshold),  which is `rests` when Go and NoGo are in balance
+    spread = exploration * acetylcholine * (doubt / calm, within least_spread..1)
+    the odds of a Go, or of one rival against another = exp(the difference in drive / spread)
+
+    `doubt` is the mean size of recent dips in dopamine, so exploration fades as errors grow rare.
+    With learning off the spread is 0.
+    """
+
+    matrix: ns.Layer
+    """The Go layer, whose response to dopamine sets the doubt."""
+    rests: tuple[float, ...]
+    offered: Signal | None = None
+    """Where a trial gives this, only the rivals that it marks can win."""
+    sharpness: float = param(22.0, above=0)
+    sure: float = param(0.97, low=0.5, high=1)
+    calm: float = param(0.08, low=0)
+    """The doubt below which exploration starts to fade. 0 keeps it from fading."""
+    least_spread: float = param(0.1, low=0, high=1)
+    doubt_tau: float = param(30.0, low=1)
+    """In trials with an outcome."""
+    gain: float = param(1.0, low=0)
+
+    doubt = Variable("one", 0.5, learned=True)
+
+    offered_given = was_given("offered")
+
+    def check(self, site: Site) -> None:
+        super().check(site)
+        if {len(self.rests), (self.offered or self.gates).size} != {site.part.size}:
+            raise ns.ValidationError(
+                f"{site.part.name} has {site.part.size} gates, so its rests and any signal of "
+                "what is offered need as many values."
+            )
+
+    @property
+    def offers(self) -> Any:
+        return np.ones(self.gates.size, np.float32) if self.offered is None else self.offered
+
+    @property
+    def doubtful(self) -> float:
+        """The odds below which a choice is never made."""
+        return (1 - self.sure) / self.sure
+
+    @kernel("trial_start")
+    def rest(self, layer: View) -> None:
+        for gate in range(layer.size):
+            layer.ge_bias[gate] = self.threshold + self.rests[gate] / self.sharpness
+            self.gates[gate] = 0
+
+    @kernel("modulate")
+    def decide(self, layer: View, clock: View) -> None:
+        self.gate_now[0] = clock.phase_cycle == self.cycle and self.deciding[clock.phase]
+        if not self.gate_now[0]:
+            return
+        fading = clip(self.doubt[0] / at_least(self.calm, 1e-30), self.least_spread, 1)
+        spread = self.exploration * self.acetylcholine[0] * fading if clock.learning else 0
+        steepness = self.sharpness / at_least(spread, 1e-9)
+        for gate in range(self.maintenance_stripes):
+            lead = steepness * (layer.act[gate] - self.threshold)
+            go, stay = _odds(self, min(lead, 0)), _odds(self, min(-lead, 0))
+            chance = go / (go + stay)
+            self.gates[gate] = 1 if _draw(self, clock) < chance else 0
+            self.surprise[gate] = self.gates[gate] - chance
+        _compete(self, layer, steepness, _draw(self, clock))
+
+    @kernel("learn")
+    def weigh_doubt(self, matrix: View) -> None:
+        if matrix.da_lrn[0] != 0:
+            self.doubt[0] += (at_least(-matrix.da_lrn[0], 0) - self.doubt[0]) / self.doubt_tau
+
+
+def _odds(self: Selection, behind: float) -> float:
+    """Return the odds of a choice against the strongest one."""
+    odds = exp(behind)
+    return odds if odds >= self.doubtful and behind > -30 else 0
+
+
+def _compete(self: Selection, layer: View, steepness: float, draw: float) -> None:
+    best, total, first = _NEVER, 0.0, self.maintenance_stripes
+    for gate in range(first, layer.size):
+        offered = self.offers[gate] > 0 or not self.offered_given[0]
+        self.surprise[gate] = layer.act[gate] if offered else _NEVER
+        best = max(best, self.surprise[gate])
+    for gate in range(first, layer.size):
+        offered = self.surprise[gate] > _NEVER
+        self.surprise[gate] = _odds(self, steepness * (layer.act[gate] - best)) if offered else 0
+        total += self.surprise[gate]
+    winner, left = -1, draw * total
+    for gate in range(first, layer.size):
+        winner = gate if left >= 0 and self.surprise[gate] > 0 else winner
+        left -= self.surprise[gate]
+    for gate in range(first, layer.size):
+        self.gates[gate] = 1 if gate == winner else 0
+        self.surprise[gate] = self.gates[gate] - self.surprise[gate] / at_least(total, 1e-30)
+
+
+def _draw(self: ChanceGating, clock: View) -> float:
+    return uniform(self.stream) if clock.learning else 0.5
+
+
+class ExploringGating(ChanceGating):
+    """Every gate decides by itself, output gates too, with a chance that is linear in its unit.
+
+    chance = 1/2 + (act - threshold) / (exploration * acetylcholine), within 0..1
+    """
+
+    maintenance_rest: float = 0.3
+    """The activity of a maintenance stripe's unit when Go and NoGo are in balance."""
+    output_rest: float = 0.85
+
+    @kernel("trial_start")
+    def rest(self, layer: View) -> None:
+        for stripe in range(layer.size):
+            maintains = stripe < self.maintenance_stripes
+            layer.ge_bias[stripe] = self.maintenance_rest if maintains else self.output_rest
+            self.gates[stripe] = 0
+
+    @kernel("modulate")
+    def decide(self, layer: View, clock: View) -> None:
+        self.gate_now[0] = clock.phase_cycle == self.cycle and self.deciding[clock.phase]
+        spread = self.exploration * self.acetylcholine[0] if clock.learning else 0
+        for stripe in range(layer.size if self.gate_now[0] else 0):
+            chance = clip(0.5 + (layer.act[stripe] - self.threshold) / at_least(spread, 1e-6), 0, 1)
+            if abs(chance - 0.5) > self.sure - 0.5:
+                chance = 1.0 if chance > 0.5 else 0.0
+            self.gates[stripe] = 1 if _draw(self, clock) < chance else 0
+            self.surprise[stripe] = self.gates[stripe] - chance

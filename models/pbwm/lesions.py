@@ -1,0 +1,34 @@
+"""The two lesions of the papers, for every version of PBWM."""
+
+from typing import Literal
+
+import neurosim as ns
+from neurosim.describe.parameters import checked
+
+Lesion = Literal["none", "pfc", "dopamine"]
+
+FROM_PFC = "FromPFC"
+"""The class of the projections through which working memory reaches the rest of the cortex."""
+
+
+def lesion(net: ns.Network, kind: Lesion) -> None:
+    """Change a network's description, before or after its simulator has trained.
+
+    Args:
+        net: A network of any version.
+        kind: "pfc" silences each projection of the class "FromPFC", and leaves the other inputs of
+            their layers as strong as they were. "dopamine" keeps dopamine from the Matrix.
+    """
+    checked(net, ns.Network, "What you lesion")
+    if checked(kind, Lesion, "lesion") == "pfc":
+        projections = [each for each in net.projections if FROM_PFC in each.classes]
+        if not projections:
+            raise ns.ValidationError(f"{net.name} has no projection of the class {FROM_PFC}.")
+        for projection in projections:
+            projection.scale = 0
+    elif kind == "dopamine":
+        layers = [layer for layer in net.layers if "receptors" in layer.mechanisms()]
+        if not layers:
+            raise ns.ValidationError(f"{net.name} has no layer with dopamine receptors.")
+        for layer in layers:
+            layer.receptors = layer.receptors.blocked()

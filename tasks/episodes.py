@@ -1,0 +1,83 @@
+"""A working-memory task from a few lines that describe one episode of it."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from neurosim.describe.trials import Trials
+from neurosim.errors import UnknownNameError, ValidationError
+from neurosim.tasks.symbols import one_hot
+
+Episode = Iterable[Mapping[str, Hashable]]
+"""For each trial, the symbol that each input shows, and under "Output" the right answer."""
+
+EPOCH_TRIALS = 500
+
+
+@dataclass(frozen=True)
+class MemoryTask:
+    """A task that knows its layers, so that `build_network(task.inputs, task.outputs)` fits it."""
+
+    inputs: Mapping[str, Sequence[Any]]
+    """The symbols of each input."""
+    outputs: Sequence[Any]
+    """The possible answers."""
+    draw: Callable[[np.random.Generator], Trials]
+
+    def __call__(self, rng: np.random.Generator) -> Trials:
+        return self.draw(rng)
+
+
+def episodic(
+    inputs: Mapping[str, Sequence[Any]], outputs: Sequence[Any]
+) -> Callable[[Callable[[np.random.Generator], Episode]], MemoryTask]:
+    """Turn a function that yields the trials of one episode into a task.
+
+    An input that a trial leaves out is blank, and a trial without "Output" has no label, score or
+    reward. An epoch is whole episodes, 500 trials or just over. The column `shown` names each
+    trial's symbols, and a column such as `Item shown` those of one input.
+    """
+
+    def task(episode: Callable[[np.random.Generator], Episode]) -> MemoryTask:
+        def draw(rng: np.random.Generator) -> Trials:
+            rows: list[Mapping[str, Hashable]] = []
+            while len(rows) < EPOCH_TRIALS:
+                trials = list(episode(rng))
+                if not trials:
+                    raise ValidationError(f"{episode.__name__} gave an episode with no trials.")
+                rows += trials
+            return _as_trials(rows, inputs, outputs)
+
+        return MemoryTask(inputs, outputs, draw)
+
+    return task
+
+
+def pick(rng: np.random.Generator, options: Sequence[Any]) -> Any:
+    """Return one of the options at random."""
+    return options[int(rng.random() * len(options))]
+
+
+def _as_trials(
+    rows: Sequence[Mapping[str, Hashable]],
+    inputs: Mapping[str, Sequence[Any]],
+    outputs: Sequence[Any],
+) -> Trials:
+    if unknown := set().union(*rows) - {*inputs, "Output"}:
+        raise UnknownNameError("The task has no input", unknown.pop(), [*inputs, "Output"])
+    shown = {name: [row.get(name) for row in rows] for name in inputs}
+    answers = [row.get("Output") for row in rows]
+    texts = {
+        f"{name} shown": ["" if symbol is None else str(symbol) for symbol in symbols]
+        for name, symbols in shown.items()
+    }
+    return Trials(
+        {name: one_hot(shown[name], inputs[name]).filled(0) for name in inputs}
+        | {"Output": one_hot(answers, outputs)},
+        info={"shown": [" ".join(filter(None, each)) for each in zip(*texts.values(), strict=True)]}
+        | texts,
+        scored=[answer is not None for answer in answers],
+        ordered=True,
+    )
