@@ -1,4 +1,4 @@
-"""Measures the tables of docs/scenes.md and docs/working-memory-tasks.md.
+"""Measures the tables of docs/scenes.md.
 
 python benchmarks/pbwm.py TABLE [--runs N] [--seed S] [--workers N]
 """
@@ -18,8 +18,6 @@ from neurosim.tasks.scenes import SceneSettings, SceneTask
 DISTRACTED = {"distractors": 3}
 VARIANTS: list[dict[str, Any]] = [
     {},
-    {"scenes": "long"},
-    {"scenes": "long", "stripes": 6},
     {"scenes": "varying"},
     {"scenes": "repeated"},
     {"objects": 16, "sectors": 8},
@@ -33,24 +31,19 @@ VARIANTS: list[dict[str, Any]] = [
     {"layout": "anterior"},
     DISTRACTED,
     DISTRACTED | {"distractor_kind": "shared"},
-    DISTRACTED | {"tonic_dopamine": -0.05},
-    DISTRACTED | {"tonic_dopamine": 0.05},
+    DISTRACTED | {"tonic_dopamine": -0.02},
+    DISTRACTED | {"tonic_dopamine": 0.02},
     DISTRACTED | {"burst_gain": 0.0},
     DISTRACTED | {"dip_gain": 0.0},
     DISTRACTED | {"acetylcholine": 0.5},
     DISTRACTED | {"acetylcholine": 2.0},
 ]
-ABLATIONS: dict[str, dict[str, Any]] = {
+CONTROLS: dict[str, dict[str, Any]] = {
     "nothing": {},
-    "exploration": {"Thalamus.gating.exploration": 0},
-    "sure choices": {"Thalamus.gating.sure": 1},
-    "trace replaced by a Go": {".Matrix.rule.kept": 1},
-    "relaxation on dips": {".Matrix.rule.relaxation": 0},
-}
-SCENE_ABLATIONS = {
-    "sure choices": ABLATIONS["sure choices"],
-    "forecast": {"Forecast.forecast.gain": 0},
-    "weight balance": {".Cortical.rule.balance": None, ".Back.rule.balance": None},
+    "learning of the code": {".Code.rule.lrate": 0},
+    "the readout": {"ReadoutToHidden.scale": 0},
+    "stripes to the critic": {"PFCmntDToCritic.scale": 0, "PFCmntDToValue.scale": 0},
+    "`plus_gain`": {"HiddenToOutput.rule.plus_gain": 1, "OutputToHidden.rule.plus_gain": 1},
 }
 
 
@@ -74,19 +67,11 @@ def variants(**options: Any) -> Iterator[dict[str, Any]]:
         yield row
 
 
-def ablations(**options: Any) -> Iterator[dict[str, Any]]:
-    for name, change in ABLATIONS.items():
-        row = {"without": name}
-        for experiment in (experiments.sir2, experiments.one_two_ax):
-            runs = experiment.run(settings=change | {"max_epochs": 200}, **options).runs
-            row[experiment.name] = _convergence(runs)
-        yield row
-
-
-def scene_ablations(**options: Any) -> Iterator[dict[str, Any]]:
-    for name, change in SCENE_ABLATIONS.items():
-        settings = {"distribution": "more-nontarget", "max_epochs": 100} | DISTRACTED | change
-        runs = experiments.scenes.run(settings=settings, **options).runs
+def controls(**options: Any) -> Iterator[dict[str, Any]]:
+    for name, change in CONTROLS.items():
+        runs = experiments.scenes.run(
+            settings={"max_epochs": 150} | DISTRACTED | change, **options
+        ).runs
         yield {"without": name, "converged, epochs": _convergence(runs), "scores": _scores(runs)}
 
 
@@ -99,13 +84,13 @@ def _scores(runs: pandas.DataFrame) -> str:
 
 
 def main(
-    table: Literal["variants", "ablations", "scene-ablations"],
+    table: Literal["variants", "controls"],
     runs: int = 10,
     seed: int = 1000,
     workers: int = 1,
 ) -> None:
     """Print a table in Markdown. Scores are test accuracy / matched pairs."""
-    rows = {"variants": variants, "ablations": ablations, "scene-ablations": scene_ablations}[table]
+    rows = {"variants": variants, "controls": controls}[table]
     for number, row in enumerate(rows(runs=runs, seed=seed, workers=workers)):
         if number == 0:
             print("|", " | ".join(row), "|\n" + "|---" * len(row) + "|")

@@ -42,4 +42,6 @@ def score(trials: Trials, choices: ArrayLike) -> dict[str, float]:
 
 def _trials(pairs: Sequence[str], **columns: ArrayLike) -> Trials:
     shown = np.array([[symbol in pair for symbol in SYMBOLS] for pair in pairs])
-    return Trials({"Prompt": np.ones(len(pairs)), "offered": shown, **columns}, info={"pair": pairs})
+    return Trials(
+        {"Prompt": np.ones(len(pairs)), "offered": shown, **columns}, info={"pair": pairs}
+    )

@@ -128,4 +128,4 @@ TASKS: dict[str, Callable[[int], MemoryTask]] = {
     "long-scenes": lambda seed: _scenes(seed, scenes="long"),
     "distracted-scenes": lambda seed: _scenes(seed, distractors=3),
 }
-"""The thirteen tasks of `pbwm-tasks`, each from a seed, which fixes the 50 scenes of the last two."""
+"""The thirteen tasks of `pbwm-tasks`, from a seed that fixes the 50 scenes of the last two."""

@@ -81,3 +81,17 @@ def test_the_search_agrees_with_sorting(kind, size):
 def test_impossible_settings_are_refused(slots, message):
     with pytest.raises(ns.ValidationError, match=message):
         simulator((1, 2, 1, 3), **slots)
+
+
+@pytest.mark.parametrize(
+    ("k", "ge", "shares"),
+    [
+        (1, [0.3, 0.9, 0.3], [0, 0.95, 0]),
+        (1, [0.5, 0.5, 0.1], [0.475, 0.475, 0]),
+        (1, [0.5] * 5, [0.19] * 5),
+        (2, [0.9, 0.2, 0.9], [0.95, 0, 0.95]),
+    ],
+)
+def test_soft_wta_shares_out_the_activity_of_k_winners(k, ge, shares):
+    _, act = settle(simulator(len(ge), inhibition=leabra.SoftWTA(k=k)), ge)
+    assert act == pytest.approx(shares, abs=0.02)

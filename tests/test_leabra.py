@@ -272,3 +272,17 @@ def test_acetylcholine_marks_a_salient_reward(threshold, expected):
     net.connect("Reward", "CIN", weights=None, transmission=leabra.Salience())
     result = ns.Simulator(net).run({"Reward": [0.05, 0.6]}, learn=False, collect=["acetylcholine"])
     close(result["acetylcholine"], expected)
+
+
+def test_generec_counts_a_sender_from_its_usual_activity_on_trials_with_an_error():
+    net = ns.Network()
+    cue, answer = net.add(leabra.Input("Cue", 2)), net.add(leabra.Target("Answer", 2))
+    net.connect(cue, answer, weights=0.5, rule=leabra.GeneRec(lrate=0.1, tau=4))
+    sim = ns.Simulator(net)
+    sim["CueToAnswer.usual"] = [0.2, 0.4]
+    sim.run_trial({"Cue": [0, 0]})
+    assert (sim.weights("CueToAnswer") == 0.5).all()
+    sim.run_trial({"Cue": [1, 0], "Answer": [1, 0]})
+    centred = 0.75 * (np.array([0.95, 0]) - [0.2, 0.4])
+    error = (sim["Answer.act_p"] - sim["Answer.act_m"]).ravel()
+    assert sim.weights("CueToAnswer") == pytest.approx(0.5 + 0.1 * np.outer(error, centred))

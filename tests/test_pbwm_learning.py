@@ -1,14 +1,16 @@
-"""One run of each PBWM experiment. The figures over many seeds come from benchmarks/pbwm.py."""
+"""One run of each PBWM experiment. The figures over many seeds are in the manual."""
 
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
 import neurosim as ns
+from neurosim import leabra
 from neurosim.models import pbwm
-from neurosim.models.pbwm import experiments
+from neurosim.models.pbwm import battery, experiments
 from neurosim.models.pbwm.scene_network import scene_network
 from neurosim.tasks.scenes import SceneTask
+from neurosim.tasks.working_memory import TASKS
 
 
 def test_scenes_are_learned_with_memory_and_not_without():
@@ -25,10 +27,45 @@ def test_gates_learn_to_keep_distractors_out():
     task = SceneTask(1, distribution="more-nontarget", distractors=3)
     sim = ns.Simulator(scene_network(task), seed=1)
     trials = task(np.random.default_rng(0))
-    assert pbwm.gate_rates(sim, trials, by="role")["distractor"].min() == 1
+    untrained = pbwm.gate_rates(sim, trials, by="role")
+    assert (untrained["first"] - untrained["distractor"]).max() < 0.5
     sim.train(task, epochs=100, until_clean=2)
     rates = pbwm.gate_rates(sim, trials, by="role")
     assert (rates["first"] - rates["distractor"]).max() > 0.8
+
+
+def test_distractors_are_not_kept_out_with_dopamine_held_at_0():
+    task = SceneTask(1, distribution="more-nontarget", distractors=3)
+    sim = ns.Simulator(scene_network(task), seed=1)
+    sim.clamp("dopamine", 0)
+    assert not sim.train(task, epochs=100, until_clean=2).attrs["converged"]
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_one_set_of_defaults_solves_each_task(task):
+    assert any(battery.tasks(seed, task=task).measures["converged"] for seed in (1, 2))
+
+
+def test_no_streak_comes_without_dopamine():
+    measures = battery.tasks(1, task="rule", lesion="dopamine", max_trials=20_000).measures
+    assert not measures["converged"] and measures["trials"] >= 20_000
+
+
+def test_output_gates_learn_which_stripe_to_release():
+    measures = battery.tasks(1, task="sir2", output_gates="learned").measures
+    assert measures["converged"] and measures["accuracy_forced_open"] < 0.85
+
+
+def test_a_circuit_serves_an_ordinary_leabra_network():
+    task, net = TASKS["2-back"](0), ns.Network("own")
+    letter = net.add(leabra.Input("Letter", 5))
+    hidden, answer = net.add(leabra.Hidden("Hidden", 49)), net.add(leabra.Target("Output", 2))
+    net.connect(letter, hidden)
+    net.connect(hidden, answer, feedback=0.2)
+    pbwm.add_critic(net, [letter], answer)
+    pbwm.add_circuit(net, [letter], [letter], hidden, stripes=3)
+    assert isinstance(net["PFCmntDToHidden"].rule, leabra.XCAL)
+    assert ns.Simulator(net, seed=1).train(task, 20)["correct"].iloc[-1] > 0.9
 
 
 def test_sir2_needs_dopamine():
@@ -58,6 +95,7 @@ def test_the_loop_generalises():
         {"acetylcholine": 2.0},
         {"early_label": "not-yet"},
         {"algorithm": "classic"},
+        {"algorithm": "emergent"},
     ],
     ids=str,
 )

@@ -14,7 +14,7 @@ import neurosim as ns
 from neurosim import leabra
 from neurosim.leabra.emergent import LAYER_NAMES
 from neurosim.leabra.rate import nxx1
-from neurosim.models.pbwm.benchmark import sir2_network
+from neurosim.models.pbwm.emergent import sir2_network
 
 pytestmark = pytest.mark.reference
 

@@ -273,3 +273,19 @@ def test_a_lesion_outlasts_a_mechanism_and_can_still_be_saved(sim, tmp_path):
     loaded = ns.load(tmp_path / "lesioned.ckpt")
     loaded.run_trial(FIRST)
     assert not loaded["Input.act"].any()
+
+
+@pytest.mark.parametrize(("streak", "epochs"), [(2, 1), (3, 2), (5, 2), (6, 3), (7, 5)])
+def test_a_streak_runs_across_epochs_and_over_trials_without_a_score(streak, epochs):
+    net = ns.Network()
+    net.add(leabra.Target("Output", 1))  # it stays silent, so a target of 1 is an error
+    targets = iter([[0, 1, 0, 0], [0, None, 0, 0], [0, 1, 0, 0], [0, 0, None, 0], [0, 0, 0, 0]])
+    log = ns.Simulator(net).train(lambda _: {"Output": next(targets)}, 5, until_streak=streak)
+    assert (len(log), log.attrs["converged"]) == (epochs, True)
+
+
+def test_a_signal_knows_whether_the_trial_gave_it():
+    net = associator()
+    net.add(ns.Signal("mood"))
+    seen = ns.Simulator(net).run({"mood": [2, None]}, learn=False, collect=["mood", "mood.given"])
+    assert (list(seen["mood"]), list(seen["mood.given"])) == ([2, 2], [1, 0])

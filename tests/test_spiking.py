@@ -12,7 +12,7 @@ from networks import PAIRS, associator, everything
 import neurosim as ns
 from neurosim import leabra, spiking
 from neurosim.models import pbwm
-from neurosim.models.pbwm.benchmark import sir2_network
+from neurosim.models.pbwm.emergent import sir2_network
 from neurosim.models.pbwm.scene_network import scene_network
 from neurosim.tasks.scenes import SceneTask
 from neurosim.tasks.sir import SIR2

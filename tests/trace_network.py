@@ -7,7 +7,7 @@ import numpy as np
 import neurosim as ns
 from neurosim import leabra
 from neurosim.leabra.emergent import LAYER_NAMES, PROJECTION_NAMES
-from neurosim.models.pbwm import matrix, pfc, thalamus
+from neurosim.models.pbwm import emergent, matrix, pfc, thalamus
 
 PHASES = [phase.name for phase in leabra.QUARTERS]
 SOURCES = {"DA": ("RWDaLayer", "TDDaLayer", "ClampDaLayer"), "ACh": ("CINLayer",)}
@@ -32,12 +32,12 @@ class LateClamp(leabra.InputClamp):
     start = None
 
 
-leave_trace, learn_early = matrix.TraceRule.leave_trace, leabra.XCAL.learn_early
+leave_trace, learn_early = emergent.TraceRule.leave_trace, leabra.XCAL.learn_early
 
 
 # Go works out the changes of mid-trial on test trials too, and the next learning trial makes
 # them. Our rules do not, so these two stand in for the clock, and say that it is learning.
-class EagerTraceRule(matrix.TraceRule):
+class EagerTraceRule(emergent.TraceRule):
     learning: bool = True
 
     @ns.kernel("phase_end", during=lambda self: self.phases)
@@ -180,7 +180,7 @@ class TraceNetwork:
                 burst_gain=p["Matrix.BurstGain"],
                 dip_gain=p["Matrix.DipGain"],
             ),
-            "cholinergic": matrix.CholinergicInhibition(
+            "cholinergic": emergent.CholinergicInhibition(
                 acetylcholine=self.modulator(name, "ACh"),
                 stripes=inhibited,
                 strength=p["Matrix.OutAChInhib"],
@@ -254,7 +254,7 @@ class TraceNetwork:
             rule = leabra.DeltaRule if path["type"] == "RWPath" else leabra.TDRule
             return rule(dopamine=self.modulator(name, "DA"))
         if path["type"] == "MatrixPath":
-            return (EagerTraceRule if self.has_tests else matrix.TraceRule)(
+            return (EagerTraceRule if self.has_tests else emergent.TraceRule)(
                 gates=self.gate_signals(name)["gates"],
                 acetylcholine=self.modulator(name, "ACh"),
                 not_gated=p["Trace.NotGatedLR"],

@@ -20,7 +20,8 @@ SHOWN_TRIALS, MOST_NUMBERED = 14, 24
 def gate_rates(sim: ns.Simulator, trials: ns.Trials, by: str | None = None) -> pandas.DataFrame:
     """Return how often each stripe (row) gates on each value of the trials' column `by`.
 
-    By default that is their first column of text. The trials run on a copy of the simulator, without learning.
+    By default that is their first column of text. The trials run on a copy of the simulator,
+    without learning.
     """
     import pandas
 

@@ -14,12 +14,13 @@ from neurosim.models.pbwm.thalamus import GoPathway, NoGoPathway, Thalamus
 POPULATION = (2, 2)
 """The Go neurons of one gate. It has as many NoGo neurons."""
 GAIN, LEAK = 4.0, 0.5
-
-T = dict(mlr=0.2, relax=0.0045, ctr=0.5, sure=0.935, calm=0.15, w=0.075)
+"""Of those neurons. The low gain makes their firing graded."""
+THRESHOLD = 0.4 * LEAK
+"""The excitation at which they start to fire."""
 
 
 def add_loop(
-    net: ns.Network, prefix: str, labels: Sequence[str], phase: str, lead: int, resting: float, **gating: Any
+    net: ns.Network, prefix: str, labels: Sequence[str], phase: str, resting: float, **gating: Any
 ) -> Thalamus:
     """Add a Matrix, a GPe and a thalamus, with a gate for each label.
 
@@ -27,16 +28,17 @@ def add_loop(
         net: A network with the signal "dopamine".
         prefix: Starts each new name.
         labels: The names of the gates.
-        phase: The phase in which the gates decide.
-        lead: How many cycles of that phase are left when they have.
+        phase: The phase at whose end the gates decide.
+        resting: The activity of the Matrix with no input.
         gating: The other parameters of the `Selection`.
     """
+    dopamine = net["dopamine"]
     if "acetylcholine" not in net:
         net.add(ns.Signal("acetylcholine", initial=1))
     gates = net.add(ns.Signal(signal_name(prefix, "gates"), len(labels)))
     gate_now = net.add(ns.Signal(signal_name(prefix, "gate_now")))
 
-    baseline = 0.4 * LEAK + resting / (1 - resting) / GAIN
+    baseline = THRESHOLD + resting / (1 - resting) / GAIN
 
     def slots() -> dict[str, Any]:
         """Small differences between Go and NoGo decide, so all activity is sent exactly."""
@@ -49,7 +51,7 @@ def add_loop(
                 prefix + name,
                 (1, len(labels), *POPULATION),
                 neuron=quick_neuron(gain=GAIN, blur=0.0005, gbar_l=LEAK),
-                receptors=Receptors(dopamine=net["dopamine"], d2=d2, baseline=baseline),
+                receptors=Receptors(dopamine=dopamine, d2=d2, baseline=baseline),
                 pool_inhibition=None,
                 self_inhibition=None,
                 **slots(),
@@ -63,9 +65,7 @@ def add_loop(
         acetylcholine=net["acetylcholine"],
         matrix=go,
         phases=(phase,),
-        cycle=max(net.schedule[net.phase_number(phase)].cycles - 1 - lead, 0),
-        sure=T["sure"],
-        calm=T["calm"],
+        cycle=max(net.schedule[net.phase_number(phase)].cycles - 2, 0),  # and act in the last
         **gating,
     )
     shape = (1, len(labels), 1, 1)
@@ -86,28 +86,22 @@ def add_loop(
 
 
 def show_matrix(
-    net: ns.Network,
-    thalamus: Thalamus,
-    strengths: Mapping[ns.Layer, float],
-    spreads: Mapping[ns.Layer, float],
-    **rule: Any,
+    net: ns.Network, thalamus: Thalamus, strengths: Mapping[ns.Layer, float], **rule: Any
 ) -> None:
     """Connect layers to both halves of a loop's Matrix, through weights that dopamine teaches.
 
-    A weight of 1 from all of a layer's active units adds its strength to gain * ge.
+    Weights of 1 from all of a layer's active units add its strength to gain * ge.
+    `rule` has the parameters of the `StripeCredit`.
     """
     for matrix in matrices(net, thalamus):
+        spread = (matrix.receptors.baseline - THRESHOLD) * GAIN / 6  # so no neuron starts silent
         for sender, strength in strengths.items():
-            settings = {"lrate": T["mlr"], "relaxation": T["relax"], "centring": T["ctr"]} | rule
-            spread = spreads.get(sender, T["w"])
             net.connect(
                 sender,
                 matrix,
                 relative=strength,
                 weights=ns.Uniform(-spread, spread),
-                rule=StripeCredit(
-                    thalamus=thalamus, by_activity=True, lowest=-1, **settings
-                ),
+                rule=StripeCredit(thalamus=thalamus, by_activity=True, lowest=-1, **rule),
                 classes=("Matrix",),
             )
         incoming = net.incoming(matrix)

@@ -50,7 +50,12 @@ def tasks(
         _force_open(sim)
     budget = max_trials or protocol.BUDGET * (3 if teacher == "reward" else 1)
     solved, trials, accuracy, log = protocol.solve(sim, draw, budget)
-    measures = {"converged": solved, "epochs": len(log), "trials": trials, "test_accuracy": accuracy}
+    measures = {
+        "converged": solved,
+        "epochs": len(log),
+        "trials": trials,
+        "test_accuracy": accuracy,
+    }
     if output_gates == "learned":
         _force_open(sim)
         measures["accuracy_forced_open"] = protocol.accuracy(sim, draw)

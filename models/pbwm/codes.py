@@ -40,7 +40,7 @@ class StripeCode(Mechanism):
     """The projection with `Feedback` from that layer to the cortex."""
     readout: str | None = param(None, fixed=True)
     """The one from the readout, whose errors go to the stripe whose output gate is open."""
-    lrate: float = param(0.1, low=0)
+    lrate: float = param(0.4, low=0)
 
     tag = Variable("synapse", learned=False)
 

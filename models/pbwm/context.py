@@ -8,8 +8,6 @@ from neurosim.kernels import clip, lanes, total
 from neurosim.models.pbwm.layers import active_units, expecting
 from neurosim.models.pbwm.patterns import copies
 
-T = dict(level=0.48)
-
 
 class Lingering(leabra.Units):
     """Activity that outlasts its cause: act = the last trial's ge at the end of its minus phase."""
@@ -35,7 +33,7 @@ class Background(leabra.Units):
 
     source: ns.Layer
     """A layer whose excitation is that input."""
-    level: float = param(0.42, low=0, high=1)
+    level: float = param(0.3, low=0, high=1)
 
     @kernel("activate")
     def activate(self, source: View) -> None:
@@ -59,7 +57,7 @@ def add_context(net: ns.Network, cues: Sequence[ns.Layer], prefix: str) -> list[
         f"{prefix}Background",
         2,
         labels=("tonic", "idle"),
-        neuron=Background(source=previous, level=T["level"]),
+        neuron=Background(source=previous),
         expected=expecting(1, 2),
     )
     return [previous, net.add(background)]

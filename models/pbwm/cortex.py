@@ -22,24 +22,25 @@ Teacher = Literal["label", "reward"]
 SCHEDULE = (ns.Phase("q1", 6), ns.Phase("q2", 4), ns.Phase("minus", 10), ns.Phase("plus", 6))
 """Gates decide in q1, and what output gates release reaches the hidden layer in q2."""
 HIDDEN = (12, 16)
-
-T = dict(fb=0.016, lr=0.17, w0=0.14, wo=0.37, lro=0.032, heb=0.037, hgain=200, ogain=760, hthr=0.67)
+FEEDBACK = 0.016
+"""Against all inputs. It is weak, so that it carries errors back and locks in no early guess."""
 
 
 class Cortex(leabra.Hidden):
-    """A hidden layer whose units fire where their input is above the layer's mean."""
+    """A hidden layer whose units fire where their input is above the layer's mean.
 
-    neuron: ns.Mechanism = ns.param(lambda: quick_neuron(gain=T["hgain"], vm_tau=1.3))
-    inhibition: ns.Mechanism | None = ns.param(
-        lambda: leabra.FFFB(gi=2, fb=0, ff0=0.04 - T["hthr"] / T["hgain"])
-    )
+    That is what feedforward inhibition gives at gi = 2, with ff0 near the leak's 0.04.
+    """
+
+    neuron: ns.Mechanism = ns.param(lambda: quick_neuron(gain=200, vm_tau=1.3))
+    inhibition: ns.Mechanism | None = ns.param(lambda: leabra.FFFB(gi=2, fb=0, ff0=0.038))
     axons: ns.Mechanism = ns.param(lambda: leabra.Axons(threshold=0.01, delta=0.002))
     expected: leabra.ExpectedActivity = ns.param(lambda: expecting(2, 5))
 
     def incoming_defaults(self) -> dict[str, Any]:
         return super().incoming_defaults() | {
-            "rule": leabra.GeneRec(lrate=T["lr"]),
-            "weights": ns.Uniform(0.5 - T["w0"], 0.5 + T["w0"]),
+            "rule": leabra.GeneRec(lrate=0.32),
+            "weights": ns.Uniform(0.395, 0.605),
             "classes": ("Cortical",),
         }
 
@@ -65,21 +66,19 @@ def build_cortex(
     answer = answer_layer(
         outputs,
         "Output" if by_label else "Premotor",
-        neuron=quick_neuron(gain=T["ogain"], vm_tau=1.3),
+        neuron=quick_neuron(gain=1200, vm_tau=1.3),
         inhibition=leabra.SoftWTA(),
         axons=leabra.Axons(threshold=0.01, delta=0.002),
     )
     net.add(answer)
-    rule = leabra.CHL(
-        lrate=T["lro"], hebbian=0, plus_gain=1 + T["heb"], contrast=leabra.Contrast(gain=1)
-    )
-    # Feedback is weak, so that it carries the error back and does not lock in an early guess.
+    # With a plus_gain, the answer that fits the most situations comes to take the unfamiliar ones.
+    rule = leabra.CHL(lrate=0.04, hebbian=0, plus_gain=1.055, contrast=leabra.Contrast(gain=1))
     net.connect(
         middle,
         answer,
-        feedback=T["fb"] * len(senses),
+        feedback=FEEDBACK * len(senses),
         rule=rule,
-        weights=ns.Uniform(0.5 - T["wo"], 0.5 + T["wo"]),
+        weights=ns.Uniform(0.28, 0.72),
         classes=("Cortical",),
     )
     if by_label:

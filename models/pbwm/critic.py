@@ -10,7 +10,7 @@ from neurosim import Mechanism, Signal, Site, Variable, View, derived, kernel, l
 from neurosim.kernels import fan_out, synapse
 from neurosim.models.pbwm.layers import named_layers
 
-T = dict(clr=0.015, gam=0.9, rbar=27, c_pfc=1.4)
+LRATE = 0.02
 
 
 def was_given(name: str) -> Any:
@@ -117,7 +117,7 @@ class Anticipation(Mechanism):
     terminated: Signal
     dopamine: Signal
     discount: float = param(0.9, low=0, high=1)
-    tau: float = param(27.0, low=1)
+    tau: float = param(30.0, low=1)
     """Over how many outcomes the usual reward is taken."""
 
     usual = Variable("one", 0.5, learned=True)
@@ -157,7 +157,7 @@ class ValueRule(Mechanism):
     wt += lrate * (minus-phase error * the last trial's x + an ended episode's error * x)
     """
 
-    lrate: float = param(0.022, low=0)
+    lrate: float = param(LRATE, low=0)
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:
@@ -199,7 +199,7 @@ def show_critic(net: ns.Network, layer: ns.Layer, share: float) -> None:
     """Connect a layer to both predictions of each critic that the network has."""
     for value in net.layers:
         if isinstance(mechanism := value.extras.get("anticipation"), Anticipation):
-            rule = leabra.DeltaRule(dopamine=mechanism.reward_error, lrate=T["clr"])
+            rule = leabra.DeltaRule(dopamine=mechanism.reward_error, lrate=LRATE)
             settings: dict[str, Any] = {"relative": share, "classes": ("Critic",)}
             net.connect(layer, mechanism.critic, weights=0.5, rule=rule, **settings)
-            net.connect(layer, value, weights=0.0, rule=ValueRule(lrate=T["clr"]), **settings)
+            net.connect(layer, value, weights=0.0, rule=ValueRule(), **settings)

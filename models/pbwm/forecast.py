@@ -1,6 +1,19 @@
 """A critic for each stripe, which values its contents by how well they foretell the answer."""
 
-from neurosim import Layer, Mechanism, Network, PoolToPool, Signal, Site, ValidationError, Variable, View, kernel, leabra, param
+from neurosim import (
+    Layer,
+    Mechanism,
+    Network,
+    PoolToPool,
+    Signal,
+    Site,
+    ValidationError,
+    Variable,
+    View,
+    kernel,
+    leabra,
+    param,
+)
 from neurosim.kernels import fan_out, synapse
 from neurosim.models.pbwm.basal_ganglia import signal_name
 from neurosim.models.pbwm.gates import Graded
@@ -67,9 +80,7 @@ class ForecastRule(Mechanism):
                 projection.wt[k] += self.lrate * receiver.miss[r] * sender.act[s]
 
 
-def add_forecast(
-    net: Network, held: Layer, thalamus: Layer, gain: float, prefix: str
-) -> Signal:
+def add_forecast(net: Network, held: Layer, thalamus: Layer, gain: float, prefix: str) -> Signal:
     """Add a layer "Forecast" for a circuit's stripes, and return the signal of its bonus."""
     outcome = net["Critic"].outcome
     bonus = net.add(Signal(signal_name(prefix, "bonus"), thalamus.size))

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import neurosim as ns
-from neurosim import Signal, Site, Variable, View, derived, kernel, leabra, param
+from neurosim import Signal, Site, Variable, View, kernel, leabra, param
 from neurosim.kernels import at_least, clip, exp, lanes, uniform
 from neurosim.models.pbwm.critic import was_given
 from neurosim.models.pbwm.thalamus import Gating
@@ -43,10 +43,10 @@ class ChanceGating(Gating):
 
 
 class Selection(ChanceGating):
-    """Each maintenance gate opens or not. The gates after those compete, and exactly one opens.
+    """Each maintenance gate opens or not. The gates after those compete, and only one opens.
 
-    drive = sharpness * (act - threshold),  which is `rests` when Go and NoGo are in balance
-    spread = exploration * acetylcholine * (doubt / calm, within least_spread..1)
+    drive = sharpness * (act - threshold) = rest + sharpness * (mean Go - mean NoGo)
+    spread = exploration * acetylcholine * min(doubt / calm, 1)
     the odds of a Go, or of one rival against another = exp(the difference in drive / spread)
 
     `doubt` is the mean size of recent dips in dopamine, so exploration fades as errors grow rare.
@@ -56,13 +56,16 @@ class Selection(ChanceGating):
     matrix: ns.Layer
     """The Go layer, whose response to dopamine sets the doubt."""
     rests: tuple[float, ...]
+    """Each gate's drive when Go and NoGo are in balance."""
     offered: Signal | None = None
     """Where a trial gives this, only the rivals that it marks can win."""
+    abstention: float | None = None
+    """The drive of a further rival, which opens no gate. By default one always opens."""
     sharpness: float = param(22.0, above=0)
-    sure: float = param(0.97, low=0.5, high=1)
-    calm: float = param(0.08, low=0)
+    """The log odds that a lead of 1, of Go over NoGo, would give."""
+    sure: float = param(0.935, low=0.5, high=1)
+    calm: float = param(0.1, low=0)
     """The doubt below which exploration starts to fade. 0 keeps it from fading."""
-    least_spread: float = param(0.1, low=0, high=1)
     doubt_tau: float = param(30.0, low=1)
     """In trials with an outcome."""
     gain: float = param(1.0, low=0)
@@ -84,6 +87,13 @@ class Selection(ChanceGating):
         return np.ones(self.gates.size, np.float32) if self.offered is None else self.offered
 
     @property
+    def abstaining(self) -> float:
+        """The activity that would give the drive of `abstention`."""
+        return (
+            _NEVER if self.abstention is None else self.threshold + self.abstention / self.sharpness
+        )
+
+    @property
     def doubtful(self) -> float:
         """The odds below which a choice is never made."""
         return (1 - self.sure) / self.sure
@@ -99,7 +109,7 @@ class Selection(ChanceGating):
         self.gate_now[0] = clock.phase_cycle == self.cycle and self.deciding[clock.phase]
         if not self.gate_now[0]:
             return
-        fading = clip(self.doubt[0] / at_least(self.calm, 1e-30), self.least_spread, 1)
+        fading = 1 if self.doubt[0] >= self.calm else self.doubt[0] / self.calm
         spread = self.exploration * self.acetylcholine[0] * fading if clock.learning else 0
         steepness = self.sharpness / at_least(spread, 1e-9)
         for gate in range(self.maintenance_stripes):
@@ -123,22 +133,24 @@ def _odds(self: Selection, behind: float) -> float:
 
 
 def _compete(self: Selection, layer: View, steepness: float, draw: float) -> None:
-    best, total, first = _NEVER, 0.0, self.maintenance_stripes
+    first, best = self.maintenance_stripes, self.abstaining
     for gate in range(first, layer.size):
-        offered = self.offers[gate] > 0 or not self.offered_given[0]
-        self.surprise[gate] = layer.act[gate] if offered else _NEVER
-        best = max(best, self.surprise[gate])
+        best = max(best, layer.act[gate]) if _is_offered(self, gate) else best
+    total = _odds(self, steepness * (self.abstaining - best)) if self.abstaining > _NEVER else 0
+    winner, passed = -1, total
+    for gate in range(first, layer.size):  # `surprise` holds the odds until they can be compared
+        odds = _odds(self, steepness * (layer.act[gate] - best)) if _is_offered(self, gate) else 0
+        self.surprise[gate], total = odds, total + odds
     for gate in range(first, layer.size):
-        offered = self.surprise[gate] > _NEVER
-        self.surprise[gate] = _odds(self, steepness * (layer.act[gate] - best)) if offered else 0
-        total += self.surprise[gate]
-    winner, left = -1, draw * total
-    for gate in range(first, layer.size):
-        winner = gate if left >= 0 and self.surprise[gate] > 0 else winner
-        left -= self.surprise[gate]
+        winner = gate if passed <= draw * total and self.surprise[gate] > 0 else winner
+        passed += self.surprise[gate]
     for gate in range(first, layer.size):
         self.gates[gate] = 1 if gate == winner else 0
         self.surprise[gate] = self.gates[gate] - self.surprise[gate] / at_least(total, 1e-30)
+
+
+def _is_offered(self: Selection, gate: int) -> bool:
+    return self.offers[gate] > 0 or not self.offered_given[0]
 
 
 def _draw(self: ChanceGating, clock: View) -> float:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 import neurosim as ns
 from neurosim import leabra
 from neurosim.describe.parameters import checked
@@ -35,8 +37,9 @@ def answer_layer(outputs: Units, name: str = "Output", **slots: Any) -> leabra.T
 
 
 def _counted(units: Units, label: str, fewest: int) -> tuple[int, tuple[str, ...]]:
-    labels = tuple(map(str, units)) if isinstance(units, Sequence) else ()
-    return checked(len(labels) if isinstance(units, Sequence) else units, int, label, low=fewest), labels
+    is_named = isinstance(units, Sequence | np.ndarray)
+    labels = tuple(map(str, units)) if is_named else ()  # type: ignore[arg-type]
+    return checked(len(labels) if is_named else units, int, label, low=fewest), labels
 
 
 def named_layers(net: ns.Network, given: Sequence[ns.Layer | str], role: str) -> list[Any]:
@@ -63,8 +66,13 @@ def shares(layers: Sequence[ns.Layer]) -> list[float]:
     return [count * len(layers) / sum(symbols) for count in symbols]
 
 
-def quick_neuron(gain: float = 100, vm_tau: float = 1, blur: float = 0, **others: Any) -> leabra.Neuron:
-    """Return a point neuron that settles in a cycle or two. That needs no feedback inhibition."""
-    width = blur or min(0.01, 1 / gain)  # of the blur at threshold, which must narrow as the gain rises
+def quick_neuron(
+    gain: float = 100, vm_tau: float = 1, blur: float = 0, **others: Any
+) -> leabra.Neuron:
+    """Return a point neuron that settles in a cycle or two, where no inhibition feeds back.
+
+    `blur` is the width of its rate code's bend at threshold. By default it narrows with the gain.
+    """
+    width = blur or 1 / gain
     rate = leabra.NXX1(gain=gain, noise=width / 2, interp_range=width)
     return leabra.Neuron(rate=rate, vm_tau=vm_tau, g_tau=1, quiet=0, **others)

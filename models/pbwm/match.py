@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 import neurosim as ns
-from neurosim import Site, View, kernel, leabra, param
-from neurosim.kernels import at_least, at_most
+from neurosim import Site, Variable, View, kernel, leabra, param
+from neurosim.kernels import at_least, at_most, lanes
 from neurosim.models.pbwm.layers import expecting
+from neurosim.models.pbwm.pfc import Deep
 
 
 class Comparison(leabra.Units):
@@ -17,7 +18,8 @@ class Comparison(leabra.Units):
     n = the smaller of the total activity held and that shown;  both = sum of min(held, shown)
     match = both / max(n, 1),  mismatch = (n - both) / max(n, 1)
 
-    So both are silent where nothing is held, or nothing shown.
+    So both are silent where nothing is held, or nothing shown. They compare during q1, and then
+    stay as they are.
     """
 
     held: ns.Layer
@@ -25,6 +27,9 @@ class Comparison(leabra.Units):
     """A layer whose first stripe is a copy of the contents."""
     sizes: tuple[int, ...] = param(low=1, fixed=True)
     """How many units of a stripe each of the contents takes up."""
+
+    act_lrn = Variable("unit", activity=True, clamped_with="act")
+    """The same as `act`, under the name by which running averages follow it."""
 
     def check(self, site: Site) -> None:
         super().check(site)
@@ -52,14 +57,13 @@ class Comparison(leabra.Units):
                 overlap, first = at_most(kept, seen), 2 * (stripe * groups + group)
                 self.act[first] = both / at_least(overlap, 1)
                 self.act[first + 1] = (overlap - both) / at_least(overlap, 1)
+        for i in lanes(len(self.act)):
+            self.act_lrn[i] = self.act[i]
 
 
-def add_match(
-    net: ns.Network, name: str, contents: Sequence[ns.Layer], shown: ns.Layer, held: ns.Layer
-) -> leabra.Layer:
-    comparison = Comparison(held=held, shown=shown, sizes=tuple(each.size for each in contents))
+def add_match(net: ns.Network, name: str, contents: Sequence[ns.Layer], held: Deep) -> leabra.Layer:
+    sizes = tuple(each.size for each in contents)
+    comparison = Comparison(held=held, shown=held.maintenance.superficial, sizes=sizes)
     shape = (1, held.pools, len(contents), 2)
-    match = leabra.Hidden(
-        name, shape, neuron=comparison, inhibition=None, averages=None, expected=expecting(1, 2)
-    )
-    return net.add(match)
+    slots: dict[str, Any] = {"inhibition": None, "expected": expecting(1, 2)}
+    return net.add(leabra.Hidden(name, shape, neuron=comparison, **slots))

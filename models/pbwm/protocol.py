@@ -38,7 +38,9 @@ def solve(sim: ns.Simulator, task: Task, budget: int = BUDGET) -> Attempt:
     )
     trials = sim.trial - start
     score = accuracy(sim, task)
-    return Attempt(log.attrs["converged"] and trials <= budget and score >= PASS_MARK, trials, score, log)
+    return Attempt(
+        log.attrs["converged"] and trials <= budget and score >= PASS_MARK, trials, score, log
+    )
 
 
 def accuracy(sim: ns.Simulator, task: Task, trials: int = TEST_TRIALS) -> float:

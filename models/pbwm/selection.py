@@ -1,7 +1,6 @@
 """Action selection: the basal ganglia pick one answer, and learn from what it earns."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -14,13 +13,22 @@ from neurosim.models.pbwm.critic import add_critic
 from neurosim.models.pbwm.layers import Units, answer_layer, named_layers, quick_neuron
 from neurosim.models.pbwm.patterns import Channels
 
-T = dict(ay0=0.005, a0=0.15, a_in=0.4, alr=0.4, arelax=0.001, dg=5.0)
+RESTING_ACTIVITY = 0.005
+"""Nearly silent, so that each half of the Matrix can only rise, and Go and NoGo come apart."""
+PROPOSAL_WEIGHT = 0.15
+"""How much a proposal excites its action's Go neurons, and inhibits its NoGo neurons."""
+CUE_STRENGTH = 0.4
+"""Of all cues, against proposals."""
 
 
 class Scoring(leabra.TargetClamp):
-    """Scores a layer against its pattern, and never shows it that pattern."""
+    """Scores a layer against a pattern that it never shows it. A silent layer's choice is -1."""
 
-    present: Any = None
+    present = None  # type: ignore[assignment]
+
+    def validate(self) -> None:
+        if not self.hard:
+            raise ns.ValidationError("Scoring never drives its layer, so it cannot be soft.")
 
     @kernel("phase_end", during="minus")
     def choose(self, layer: View) -> None:
@@ -34,6 +42,7 @@ class Enactment(Mechanism):
 
     gates: Signal
     gain: float = param(0.8, low=0)
+    """The excitation that it adds."""
 
     @kernel("send")
     def enact(self, layer: View) -> None:
@@ -51,7 +60,7 @@ class Rehearsal(leabra.InputClamp):
 
     chosen: leabra.Target
     dopamine: Signal
-    sensitivity: float = param(lambda: T["dg"], low=0)
+    sensitivity: float = param(5.0, low=0)
 
     @kernel("send", during="plus")
     def rehearse(self, layer: View, chosen: View, clock: View) -> None:
@@ -97,15 +106,14 @@ def add_selection(
         net,
         "Action",
         chosen.labels or [str(number + 1) for number in range(chosen.size)],
-        "minus",
-        lead=1,
-        resting=T["ay0"],
+        phase="minus",
+        resting=RESTING_ACTIVITY,
         maintenance_stripes=0,
         rests=(0.0,) * chosen.size,
         offered=net.add(ns.Signal("offered", chosen.size)),
     )
     chosen.attach("enactment", Enactment(gates=thalamus.gating.gates))
-    strengths = dict.fromkeys(cueing, (T["a_in"] if proposals else 1) / len(cueing))
+    strengths = dict.fromkeys(cueing, (CUE_STRENGTH if proposals else 1) / len(cueing))
     if proposals:
         strengths[proposals] = 1
         for matrix, sign in zip(matrices(net, thalamus), (1, -1), strict=True):
@@ -114,7 +122,7 @@ def add_selection(
                 matrix,
                 name=f"{matrix.name}Channels",
                 pattern=Channels(),
-                weights=sign * T["a0"],
+                weights=sign * PROPOSAL_WEIGHT,
             )
-    show_matrix(net, thalamus, strengths, dict.fromkeys(strengths, T["ay0"]/4), lrate=T["alr"], relaxation=T["arelax"], centring=0)
+    show_matrix(net, thalamus, strengths, lrate=0.4, relaxation=0.001)
     return chosen

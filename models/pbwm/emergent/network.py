@@ -104,7 +104,9 @@ def _add_basal_ganglia(net: ns.Network, rows: int, cue_units: int) -> None:
         )
     shape, inhibition = (rows, 4, 1, 1), FFFB(gi=2.4, fb=0.5, fb_tau=3)
     net.add(leabra.Hidden("GPeNoGo", shape, inhibition=inhibition, expected=expecting(1, 5)))
-    gating = thalamus.Gating(gates=net["gates"], gate_now=net["gate_now"], threshold=0.25, nogo=1.25)
+    gating = thalamus.Gating(
+        gates=net["gates"], gate_now=net["gate_now"], threshold=0.25, nogo=1.25
+    )
     net.add(
         thalamus.Thalamus(
             "GPiThal",
@@ -163,7 +165,10 @@ def _connect_fixed(net: ns.Network, stored: Sequence[Any]) -> None:
         ("MatrixNoGo", "GPeNoGo", ns.PoolToPool(), leabra.Excitatory),
         ("MatrixGo", "GPiThal", ns.PoolToPool(), thalamus.GoPathway),
         ("GPeNoGo", "GPiThal", ns.PoolToPool(), thalamus.NoGoPathway),
-        *((a, "PFCmnt", copy, leabra.Excitatory) for a, copy in copies(stored, net["PFCmnt"].pools)),
+        *(
+            (a, "PFCmnt", copy, leabra.Excitatory)
+            for a, copy in copies(stored, net["PFCmnt"].pools)
+        ),
         ("PFCmntD", "PFCout", ns.OneToOne(), leabra.Excitatory),
     ]
     for sender, receiver, pattern, transmission in fixed:
