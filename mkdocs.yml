@@ -36,6 +36,7 @@ nav:
       - closed-loop.md
       - files.md
       - pbwm.md
+      - action-selection.md
       - classifier.md
       - extending.md
   - Papers:
@@ -45,6 +46,7 @@ nav:
       - abl.md
   - Reference:
       - leabra.md
+      - pbwm-model.md
       - cli.md
       - performance.md
       - architecture.md

@@ -5,7 +5,11 @@ from typing import Any
 import numpy as np
 
 DIMENSIONS, PILES = ("Colour", "Shape", "Number"), 4
-INPUTS = {**dict.fromkeys(DIMENSIONS, PILES), "Pile": PILES, "Verdict": ("right", "wrong")}
+INPUTS: dict[str, Any] = {
+    **dict.fromkeys(DIMENSIONS, PILES),
+    "Pile": PILES,
+    "Verdict": ("right", "wrong"),
+}
 
 
 class CardSorting:
@@ -22,6 +26,7 @@ class CardSorting:
 
     def __init__(self, cards: int = 128, streak: int = 10) -> None:
         self.cards, self.streak = cards, streak
+        self._sorted = False
         self.sorts: list[dict[str, bool]] = []
 
     def reset(self, seed: int | None = None) -> tuple[dict[str, Any], dict[str, Any]]:

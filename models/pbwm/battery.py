@@ -36,7 +36,7 @@ def tasks(
     reward), and then 97% of those in 3,000 more trials, with learning off.
     """
     chosen = TASKS[task](seed)
-    gated = {} if output_gates == "none" else {"output_gates": True, "direct": 0}
+    gated: dict[str, Any] = {} if output_gates == "none" else {"output_gates": True, "direct": 0}
     net = build_network(chosen.inputs, chosen.outputs, teacher=teacher, **gated)
     lesions.lesion(net, lesion)
     sim = ns.Simulator(net, seed)

@@ -7,10 +7,10 @@ import neurosim as ns
 from neurosim import leabra
 from neurosim.describe.parameters import checked
 from neurosim.models.pbwm.codes import Feedback, StripeCode
+from neurosim.models.pbwm.gates import Selection
 from neurosim.models.pbwm.layers import active_units, expecting, quick_neuron, shares
 from neurosim.models.pbwm.patterns import Chained, IntoStripes, copies
 from neurosim.models.pbwm.pfc import Deep, Maintenance, Profile, Superficial
-from neurosim.models.pbwm.thalamus import Gating
 
 CHAIN_LENGTH = 3
 """So a chain of open gates reaches back four trials."""
@@ -31,7 +31,7 @@ def add_maintenance(
     net: ns.Network,
     name: str,
     contents: Sequence[ns.Layer],
-    gating: Gating,
+    gating: Selection,
     sources: tuple[int, ...],
     code_shape: tuple[int, int] | None,
 ) -> Deep:

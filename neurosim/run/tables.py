@@ -58,7 +58,7 @@ class EpochLog:
         return row
 
     def _follow_streak(self, errors: NDArray[Any]) -> None:
-        wrong = (errors > 0).any(axis=0)[~np.isnan(errors).all(axis=0)]
+        wrong = np.nansum(errors[:, ~np.isnan(errors).all(axis=0)], axis=0)
         streaks = np.diff([-1 - self._streak, *np.flatnonzero(wrong), len(wrong)]) - 1
         self._streak, self._longest_streak = streaks[-1], streaks.max()
 
