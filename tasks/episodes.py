@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,7 +14,7 @@ from neurosim.tasks.symbols import one_hot
 Episode = Iterable[Mapping[str, Hashable]]
 """For each trial, the symbol that each input shows, and under "Output" the right answer."""
 
-EPOCH_TRIALS = 500
+EPOCH_TRIALS, LONGEST_EPISODE = 500, 100_000
 
 
 @dataclass(frozen=True)
@@ -39,14 +40,22 @@ def episodic(
     reward. An epoch is whole episodes, 500 trials or just over. The column `shown` names each
     trial's symbols, and a column such as `Item shown` those of one input.
     """
+    for name, symbols in {**inputs, "Output": outputs}.items():
+        if not isinstance(symbols, Sequence) or len(set(symbols)) < len(symbols):
+            raise ValidationError(
+                f"{name} needs its symbols, each once, as in 'ABC' or range(3), not {symbols!r}."
+            )
 
     def task(episode: Callable[[np.random.Generator], Episode]) -> MemoryTask:
         def draw(rng: np.random.Generator) -> Trials:
             rows: list[Mapping[str, Hashable]] = []
             while len(rows) < EPOCH_TRIALS:
-                trials = list(episode(rng))
-                if not trials:
-                    raise ValidationError(f"{episode.__name__} gave an episode with no trials.")
+                trials = [dict(each) for each in islice(episode(rng), LONGEST_EPISODE + 1)]
+                if not 0 < len(trials) <= LONGEST_EPISODE:
+                    raise ValidationError(
+                        f"{episode.__name__} must yield one episode of 1 to {LONGEST_EPISODE:,} "
+                        f"trials, and gave {'more' if trials else 'no trials'}."
+                    )
                 rows += trials
             return _as_trials(rows, inputs, outputs)
 

@@ -1,5 +1,7 @@
 """The thirteen tasks, each checked by an observer that works out the answers for itself."""
 
+import itertools
+
 import numpy as np
 import pytest
 
@@ -89,7 +91,14 @@ def test_a_faulty_episode_is_refused_by_name():
         ([{"Iten": "A"}], "Did you mean 'Item'"),
         ([{"Item": "C"}], "no symbol 'C'"),
         ([], "no trials"),
+        (itertools.repeat({}), "gave more"),
     ]:
         task = episodic({"Item": "AB"}, "AB")(lambda rng, rows=rows: rows)
         with pytest.raises(ns.ValidationError, match=complaint):
             task(np.random.default_rng(0))
+
+
+@pytest.mark.parametrize("symbols", [3, "ABA"])
+def test_an_input_needs_distinct_symbols(symbols):
+    with pytest.raises(ns.ValidationError, match="Item needs its symbols"):
+        episodic({"Item": symbols}, "AB")

@@ -51,6 +51,12 @@ def test_no_streak_comes_without_dopamine():
     assert not measures["converged"] and measures["trials"] >= 20_000
 
 
+def test_a_task_without_labels_cannot_be_solved():
+    sim = ns.Simulator(pbwm.build_cortex({"Cue": 2}, 2))
+    with pytest.raises(ns.ValidationError, match="No scored trial has a label"):
+        pbwm.solve(sim, {"Cue": [[1, 0]] * 500}, budget=1000)
+
+
 def test_output_gates_learn_which_stripe_to_release():
     measures = battery.tasks(1, task="sir2", output_gates="learned").measures
     assert measures["converged"] and measures["accuracy_forced_open"] < 0.85

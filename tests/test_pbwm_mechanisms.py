@@ -337,6 +337,13 @@ def test_every_version_is_built_and_lesioned_alike(version):
     assert not trained("pfc")[1]
 
 
+def test_an_input_may_have_the_name_of_an_inner_layer():
+    inputs = dict.fromkeys(["Value", "Match", "Previous", "Background", "Readout"], 2)
+    sim = ns.Simulator(pbwm.build_network(inputs, 2, output_gates=True))
+    sim.run_trial(dict.fromkeys([*inputs, "Output"], GO))
+    assert held(sim, "Value") == [0] and sim["dopamine"] != 0
+
+
 def test_a_circuit_takes_memory_in_proportion_to_its_inputs():
     tracemalloc.start()
     pbwm.build_network({"Input": 3000}, 2)

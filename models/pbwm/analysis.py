@@ -94,7 +94,8 @@ def showcase(
         ),
         "gating_raster": (
             ns.plot.raster(shown["after training"], layers=layers, signals=signals),
-            "The input, each gate's decision, what the stripes hold, and the answer.",
+            "The input, each gate's decision, what the stripes hold, and the answer. A gate such "
+            "as 'maint 9 from 1' lets in what stripe 1 holds, and not the trial named beside it.",
         ),
     }
     if "burst" in log:

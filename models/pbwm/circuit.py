@@ -102,7 +102,7 @@ def add_circuit(
     checked(influence, float, "influence", low=0)
     checked(forecast, float, "forecast", low=0)
 
-    thalamus = _add_gates(net, prefix, stripes, len(sources), output_gates)
+    thalamus = _add_gates(net, prefix, stripes, sources, output_gates)
     previous, background = add_context(net, cueing, prefix)
     held = add_maintenance(net, f"{prefix}PFCmnt", stored, thalamus.gating, sources, stripe_shape)
     released, paths = None, {}
@@ -146,19 +146,20 @@ def _usual_influence(net: ns.Network, cortex: ns.Layer, stripes: int) -> float:
 
 
 def _add_gates(
-    net: ns.Network, prefix: str, stripes: int, chained: int, output_gates: bool
+    net: ns.Network, prefix: str, stripes: int, sources: Sequence[int], output_gates: bool
 ) -> Thalamus:
-    rests = [*np.resize(RESTS, stripes - chained), *[CHAINED_REST] * chained]
-    kinds = ("maint", "out") if output_gates else ("maint",)
+    roots, outputs = stripes - len(sources), stripes * output_gates
+    origins = [*[""] * roots, *(f" from {source + 1}" for source in sources)]
+    labels = [f"maint {number + 1}{origin}" for number, origin in enumerate(origins)]
     return add_loop(
         net,
         prefix,
-        [f"{kind} {number + 1}" for kind in kinds for number in range(stripes)],
+        [*labels, *(f"out {number + 1}" for number in range(outputs))],
         phase="q1",
         resting=RESTING_ACTIVITY,
         maintenance_stripes=stripes,
         abstention=ABSTENTION if output_gates else None,
-        rests=(*rests, *[0.0] * stripes * output_gates),
+        rests=(*np.resize(RESTS, roots), *[CHAINED_REST] * len(sources), *[0.0] * outputs),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import neurosim as ns
 from neurosim import Variable, View, kernel, leabra, param
 from neurosim.kernels import clip, lanes, total
-from neurosim.models.pbwm.layers import active_units, expecting
+from neurosim.models.pbwm.layers import active_units, expecting, free_name
 from neurosim.models.pbwm.patterns import copies
 
 
@@ -45,7 +45,7 @@ def add_context(net: ns.Network, cues: Sequence[ns.Layer], prefix: str) -> list[
     """Add the layers "Previous" and "Background" for some cues, and return them."""
     units = sum(cue.size for cue in cues)
     previous = leabra.Layer(
-        f"{prefix}Previous",
+        free_name(net, f"{prefix}Previous"),
         (1, 1, 1, units),
         neuron=Lingering(g_tau=1),
         expected=expecting(sum(map(active_units, cues)), units),
@@ -54,7 +54,7 @@ def add_context(net: ns.Network, cues: Sequence[ns.Layer], prefix: str) -> list[
     for cue, copy in copies(cues, 1):
         net.connect(cue, previous, pattern=copy, weights=1.0, scale=len(cues))
     background = leabra.Layer(
-        f"{prefix}Background",
+        free_name(net, f"{prefix}Background"),
         2,
         labels=("tonic", "idle"),
         neuron=Background(source=previous),

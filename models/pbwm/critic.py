@@ -8,7 +8,7 @@ import numpy as np
 import neurosim as ns
 from neurosim import Mechanism, Signal, Site, Variable, View, derived, kernel, leabra, param
 from neurosim.kernels import fan_out, synapse
-from neurosim.models.pbwm.layers import named_layers
+from neurosim.models.pbwm.layers import free_name, named_layers
 
 LRATE = 0.02
 
@@ -38,12 +38,12 @@ class Outcome(Mechanism):
     payoff: Signal | None = None
     """What each answer would earn."""
 
+    earned = Variable("one", np.nan, logged=True)
+    """The reward, on a trial with feedback."""
     burst = Variable("one", np.nan, logged=True)
     """Dopamine above its baseline, on a trial with feedback."""
     dip = Variable("one", np.nan, logged=True)
     predicted_reward = Variable("one", np.nan, logged=True)
-    earned = Variable("one", np.nan, logged=True)
-    """The reward, on a trial with feedback."""
     lowest = Variable("one", 0, learned=True)
     highest = Variable("one", 1, learned=True)
     judged = Variable("one")
@@ -185,7 +185,7 @@ def add_critic(net: ns.Network, inputs: Sequence[ns.Layer | str], answer: leabra
         Outcome(answer=answer, feedback=feedback, reward=reward, payoff=payoff, dopamine=error),
     )
     unbounded = leabra.RewardPrediction(g_tau=1, low=-1000, high=1000)
-    value = net.add(leabra.Layer("Value", 1, neuron=unbounded))
+    value = net.add(leabra.Layer(free_name(net, "Value"), 1, neuron=unbounded))
     value.attach(
         "anticipation",
         Anticipation(critic=critic, reward_error=error, terminated=terminated, dopamine=dopamine),

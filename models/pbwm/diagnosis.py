@@ -51,7 +51,7 @@ class Diagnosis:
     what they have "released" to the cortex."""
     stripes: pandas.DataFrame
     """A row per gate: how often it `opens`, whether it is `stuck` open or shut, and what it `opens
-    on`. For a maintenance stripe also what it `stores`; what it `holds` when an answer is due, and
+    on`. For a maintenance stripe also what it `holds` when an answer is due, and
     the median `age` of that in trials; and its `worth`, the accuracy that is lost without it."""
     notes: tuple[str, ...]
     """Causes that lie in how the network or the task is set up."""

@@ -49,6 +49,11 @@ def named_layers(net: ns.Network, given: Sequence[ns.Layer | str], role: str) ->
     return [checked(layer, leabra.Layer, f"Each of the {role}") for layer in layers]
 
 
+def free_name(net: ns.Network, name: str) -> str:
+    """Return a name for an inner layer that a task's input, such as "Value", has not taken."""
+    return free_name(net, f"Inner{name}") if name in net else name
+
+
 def expecting(active: float, units: int) -> leabra.ExpectedActivity:
     return leabra.ExpectedActivity(initial=active / units, fixed=True)
 

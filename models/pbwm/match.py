@@ -8,7 +8,7 @@ import numpy as np
 import neurosim as ns
 from neurosim import Site, Variable, View, kernel, leabra, param
 from neurosim.kernels import at_least, at_most, lanes
-from neurosim.models.pbwm.layers import expecting
+from neurosim.models.pbwm.layers import expecting, free_name
 from neurosim.models.pbwm.pfc import Deep
 
 
@@ -66,4 +66,4 @@ def add_match(net: ns.Network, name: str, contents: Sequence[ns.Layer], held: De
     comparison = Comparison(held=held, shown=held.maintenance.superficial, sizes=sizes)
     shape = (1, held.pools, len(contents), 2)
     slots: dict[str, Any] = {"inhibition": None, "expected": expecting(1, 2)}
-    return net.add(leabra.Hidden(name, shape, neuron=comparison, **slots))
+    return net.add(leabra.Hidden(free_name(net, name), shape, neuron=comparison, **slots))

@@ -50,4 +50,7 @@ def accuracy(sim: ns.Simulator, task: Task, trials: int = TEST_TRIALS) -> float:
     while sim.trial < end:
         epoch = draw_epoch(task, rng)
         answers.append(sim.run(epoch, learn=False)["correct"][epoch.scored])
-    return float(np.nanmean(np.concatenate(answers)))
+    right = np.concatenate(answers)
+    if np.isnan(right).all():
+        raise ns.ValidationError("No scored trial has a label in the column 'Output' to judge by.")
+    return float(np.nanmean(right))

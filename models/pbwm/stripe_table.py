@@ -68,7 +68,6 @@ def describe_contents(
         origins.append(origin)
         known = answered & (origin >= 0)
         yield {
-            "stores": "the input" if source is None else f"stripe {source + 1}",
             "holds": _common(origin[known], symbols) if known.any() else "nothing new",
             "age": np.median((trials - origin)[known]) if known.any() else np.nan,
         }

@@ -8,7 +8,7 @@ from neurosim import leabra
 from neurosim.describe.parameters import checked
 from neurosim.models.pbwm.codes import Feedback, StripeCode
 from neurosim.models.pbwm.gates import Selection
-from neurosim.models.pbwm.layers import active_units, expecting, quick_neuron, shares
+from neurosim.models.pbwm.layers import active_units, expecting, free_name, quick_neuron, shares
 from neurosim.models.pbwm.patterns import Chained, IntoStripes, copies
 from neurosim.models.pbwm.pfc import Deep, Maintenance, Profile, Superficial
 
@@ -92,7 +92,8 @@ def add_output(net: ns.Network, prefix: str, held: Deep, empties: bool) -> tuple
     )
     slots = _slots(share / held.pools)
     released = net.add(Deep(f"{relay.name}D", held.shape, maintenance=maintenance, **slots))
-    readout = net.add(Superficial(f"{prefix}Readout", (1, 1, *held.shape[2:]), **_slots(share)))
+    name = free_name(net, f"{prefix}Readout")
+    readout = net.add(Superficial(name, (1, 1, *held.shape[2:]), **_slots(share)))
     _copy(net, held, relay, ns.OneToOne())
     _copy(net, released, readout, ns.UnitToUnit())
     return released, readout
