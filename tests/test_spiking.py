@@ -16,6 +16,7 @@ from neurosim.models.pbwm.emergent import sir2_network
 from neurosim.models.pbwm.scene_network import scene_network
 from neurosim.tasks.scenes import SceneTask
 from neurosim.tasks.sir import SIR2
+from neurosim.tasks.working_memory import TASKS
 
 SHORT = [ns.Phase("minus", 45), ns.Phase("plus", 5)]
 
@@ -173,6 +174,16 @@ def test_the_scene_network_spikes_and_replays_its_gating():
     assert "Maintenance" in parts["from_rate_run"]["PFCmntD"]
     agreement = model.run().agreement()
     assert agreement["r"].min() >= 0.9 and agreement["same_winner"]["Output"] >= 0.9
+
+
+@pytest.mark.parametrize(("teacher", "answer"), [("label", "Output"), ("reward", "Premotor")])
+def test_the_default_pbwm_spikes(teacher, answer):
+    task = TASKS["rule"](0)
+    sim = ns.Simulator(pbwm.build_network(task.inputs, task.outputs, teacher=teacher), seed=1)
+    pbwm.solve(sim, task)
+    trials = task(np.random.default_rng(0)).take(slice(8))
+    agreement = spiking.export(sim, trials).run().agreement()
+    assert agreement["r"]["Hidden"] > 0.9 and agreement["same_winner"][answer] > 0.8
 
 
 def test_emergents_own_pbwm_spikes_down_to_its_thalamus():

@@ -6,8 +6,7 @@ import numpy as np
 
 import neurosim as ns
 from neurosim import Mechanism, Signal, View, kernel, leabra, param
-from neurosim.kernels import strongest
-from neurosim.leabra.clamping import engage, is_right
+from neurosim.leabra.clamping import engage
 from neurosim.models.pbwm.basal_ganglia import add_loop, matrices, show_matrix
 from neurosim.models.pbwm.critic import add_critic
 from neurosim.models.pbwm.layers import Units, answer_layer, named_layers, quick_neuron
@@ -22,19 +21,15 @@ CUE_STRENGTH = 0.4
 
 
 class Scoring(leabra.TargetClamp):
-    """Scores a layer against a pattern that it never shows it. A silent layer's choice is -1."""
+    """Scores a layer against a pattern that it never shows it."""
+
+    least: float | None = 0.5
 
     present = None  # type: ignore[assignment]
 
     def validate(self) -> None:
         if not self.hard:
             raise ns.ValidationError("Scoring never drives its layer, so it cannot be soft.")
-
-    @kernel("phase_end", during="minus")
-    def choose(self, layer: View) -> None:
-        best = strongest(layer.act, layer.size)
-        self.choice[0] = best if layer.act[best] > self.tolerance else -1
-        self.correct[0] = is_right(self) if self.given[0] else np.nan
 
 
 class Enactment(Mechanism):

@@ -91,6 +91,8 @@ class TargetClamp(Clamp):
 
     tolerance: float = param(0.5, low=0)
     """A unit that is less than this from its target counts as right."""
+    least: float | None = None
+    """Unless some unit is this active there is no answer: `choice` is -1, and that is wrong."""
 
     sse = Variable("one", np.nan, logged=True)
     """The sum of squared errors of the units that are wrong."""
@@ -103,6 +105,10 @@ class TargetClamp(Clamp):
 
     plus = plus_phase
 
+    @property
+    def least_answer(self) -> float:
+        return -np.inf if self.least is None else self.least
+
     @kernel("phase_start", during="plus")
     @kernel("present")
     def present(self, layer: View, clock: View) -> None:
@@ -110,7 +116,8 @@ class TargetClamp(Clamp):
 
     @kernel("phase_end", during="minus")
     def choose(self, layer: View) -> None:
-        self.choice[0] = strongest(layer.act, layer.size)
+        best = strongest(layer.act, layer.size)
+        self.choice[0] = -1 if layer.act[best] < self.least_answer else best
         self.correct[0] = is_right(self) if self.given[0] else np.nan
 
     @kernel("trial_end")
