@@ -40,6 +40,8 @@ VARIANTS: list[dict[str, Any]] = [
 ]
 CONTROLS: dict[str, dict[str, Any]] = {
     "nothing": {},
+    "sure choices": {"Thalamus.gating.sure": 1},
+    "centring in the Matrix": {".Matrix.rule.centring": 0},
     "learning of the code": {".Code.rule.lrate": 0},
     "the readout": {"ReadoutToHidden.scale": 0},
     "stripes to the critic": {"PFCmntDToCritic.scale": 0, "PFCmntDToValue.scale": 0},

@@ -43,6 +43,15 @@ CONTROLS: dict[str, dict[str, Any]] = {
     "stripes to the critic": silenced("PFCmntDToCritic", "PFCmntDToValue"),
     "centring in the cortex": {".Cortical": {"rule.tau": None}},
 }
+CLOSE_CALLS = [
+    "nothing",
+    "sure choices",
+    "different first leanings",
+    "centring in the Matrix",
+    "stripes to the Matrix",
+    "stripes to the critic",
+]
+HARDER = ["late item", "retro-cue", "Sternberg", "SIR-3"]
 
 
 @ns.define_experiment
@@ -97,6 +106,13 @@ def controls(**options: Any) -> None:
         print(f"| {without} | {_summary(runs)} | {worst} |", flush=True)
 
 
+def harder_controls(**options: Any) -> None:
+    for without in CLOSE_CALLS:
+        runs = control.run(settings={"without": without, "task": HARDER}, **options).runs
+        error = runs["trials"].sem() / 1000
+        print(f"| {without} | {_summary(runs)} ± {error:.1f} |", flush=True)
+
+
 def others(**options: Any) -> None:
     runs = control.run(settings={"task": list(OTHERS)}, **options).runs
     for task, rows in runs.groupby("task", sort=False):
@@ -118,14 +134,14 @@ def _summary(runs: pandas.DataFrame) -> str:
 
 
 def main(
-    table: Literal["controls", "others", "set-size", "code"],
+    table: Literal["controls", "harder-controls", "others", "set-size", "code"],
     runs: int = 20,
     seed: int = 1000,
     workers: int = 1,
 ) -> None:
     """Print the runs solved, and the mean trials of all runs in thousands."""
-    measure = {"controls": controls, "others": others, "set-size": set_sizes, "code": codes}[table]
-    measure(runs=runs, seed=seed, workers=workers)
+    tables = {"controls": controls, "harder-controls": harder_controls, "others": others}
+    (tables | {"set-size": set_sizes, "code": codes})[table](runs=runs, seed=seed, workers=workers)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ def pbwm_behaviour(seed, max_wait=3):
 
     The test has waits up to three times as long as any in training.
     """
-    net = pbwm.build_network({"Place": PLACES}, list(BEHAVIOURS.values()), stripes=2)
+    net = pbwm.build_network({"Place": PLACES}, list(BEHAVIOURS.values()))
     sim = ns.Simulator(net, seed)
     log = sim.train(Behaviour(max_wait=max_wait), epochs=200, until_clean=2)
 
