@@ -104,7 +104,9 @@ def add_circuit(
 
     thalamus = _add_gates(net, prefix, stripes, sources, output_gates)
     previous, background = add_context(net, cueing, prefix)
-    held = add_maintenance(net, f"{prefix}PFCmnt", stored, thalamus.gating, sources, stripe_shape)
+    held = add_maintenance(
+        net, f"{prefix}PFCmnt", stored, thalamus.gating, stripes, sources, stripe_shape
+    )
     released, paths = None, {}
     if direct:
         paths["direct"] = _reach(net, held, cortex, influence * direct, STRIPE_HASTE)

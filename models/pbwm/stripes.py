@@ -7,10 +7,10 @@ import neurosim as ns
 from neurosim import leabra
 from neurosim.describe.parameters import checked
 from neurosim.models.pbwm.codes import Feedback, StripeCode
-from neurosim.models.pbwm.gates import Selection
 from neurosim.models.pbwm.layers import active_units, expecting, free_name, quick_neuron, shares
 from neurosim.models.pbwm.patterns import Chained, IntoStripes, copies
 from neurosim.models.pbwm.pfc import Deep, Maintenance, Profile, Superficial
+from neurosim.models.pbwm.thalamus import Gating
 
 CHAIN_LENGTH = 3
 """So a chain of open gates reaches back four trials."""
@@ -31,12 +31,12 @@ def add_maintenance(
     net: ns.Network,
     name: str,
     contents: Sequence[ns.Layer],
-    gating: Selection,
+    gating: Gating,
+    count: int,
     sources: tuple[int, ...],
     code_shape: tuple[int, int] | None,
 ) -> Deep:
     """Add a superficial layer that follows the contents, and return the deep one that it fills."""
-    count = gating.maintenance_stripes
     roots, shape = count - len(sources), code_shape or (1, sum(layer.size for layer in contents))
     size = shape[0] * shape[1]
     active = max(1, round(CODE_ACTIVITY * size)) if code_shape else sum(map(active_units, contents))

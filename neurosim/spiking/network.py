@@ -26,6 +26,8 @@ SIDE_BY_SIDE_SYNAPSES = 500_000
 """Past this, a step's arithmetic outweighs its overhead, and more copies only take memory."""
 BYTES_PER_SYNAPSE = 100
 CYCLE_MS, ANSWER_MS = 10, 750
+GRADED_GAIN = 10
+"""Below this gain a layer's rates lie so close together that they take twice as long to count."""
 
 
 def export(
@@ -49,7 +51,8 @@ def export(
         copies: How many trials to run side by side. By default, as many as is quickest if
             trials are independent, and otherwise 1.
         cycle_ms: How long a cycle lasts. Longer cycles average over more spikes. By default 10,
-            or more if the answer would otherwise be due before 750 ms.
+            or more if the answer would otherwise be due before 750 ms (1,500 ms if some layer's
+            `rate.gain` is below 10).
     """
     checked(sim, Simulator, "sim")
     checked(copies, int | None, "copies", low=1)
@@ -58,7 +61,8 @@ def export(
     if not trials.count:
         raise ValidationError("There are no trials to replay.")
     run = RateRun(sim, trials, _names(replayed, "replayed"))
-    cycle_ms = cycle_ms or max(CYCLE_MS, math.ceil(ANSWER_MS / run.answer_cycle))
+    graded = any(layer.neuron.rate.gain < GRADED_GAIN for layer in run.roles.simulated)
+    cycle_ms = cycle_ms or max(CYCLE_MS, math.ceil(ANSWER_MS * (1 + graded) / run.answer_cycle))
     return SpikingNetwork(run, _layout(run, copies), cycle_ms, _names(traces, "traces"))
 
 
