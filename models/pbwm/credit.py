@@ -6,7 +6,7 @@ import numpy as np
 
 import neurosim as ns
 from neurosim import Mechanism, Signal, Site, Variable, View, derived, kernel, param
-from neurosim.kernels import clip, fan_out, synapse
+from neurosim.kernels import clip, fan_out, span, synapse
 from neurosim.models.pbwm.gates import ChanceGating
 from neurosim.models.pbwm.matrix import response
 
@@ -97,7 +97,7 @@ def _apportion(self: StripeCredit, receiver: View, thalamus: View) -> None:
         late += self.lrate * response(self.receptors, self.bonuses[stripe]) if late != 0 else 0
         maintains = stripe < self.gating.maintenance_stripes
         lasting = (self.kept if self.gating.gates[stripe] else 1) if maintains else 0
-        for r in range(stripe * receiver.pool_size, (stripe + 1) * receiver.pool_size):
+        for r in span(stripe, receiver.pool_size):
             own = receiver.act_m[r] if self.by_activity else 1
             self.credit[r], self.lasting[r] = thalamus.surprise[stripe] * own, lasting
             # What a maintenance stripe takes in now cannot have shaped this trial's answer.

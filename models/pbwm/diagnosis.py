@@ -17,7 +17,7 @@ from neurosim.describe.parameters import checked
 from neurosim.describe.trials import Task, Trials, draw_epoch
 from neurosim.models.pbwm import stripe_table
 from neurosim.models.pbwm.analysis import gate_names
-from neurosim.models.pbwm.lesions import FROM_PFC
+from neurosim.models.pbwm.lesions import layers_with_receptors, pfc_paths
 from neurosim.models.pbwm.match import Comparison
 from neurosim.models.pbwm.protocol import PASS_MARK
 
@@ -48,7 +48,7 @@ class Diagnosis:
     """The network's own, with learning off."""
     decoded: dict[str, float]
     """The accuracy of a decoder that sees the "input" alone, or also the "stripes", or also only
-    what they have "released" to the cortex."""
+    the "released stripe"."""
     stripes: pandas.DataFrame
     """A row per gate: how often it `opens`, whether it is `stuck` open or shut, and what it `opens
     on`. For a maintenance stripe also what it `holds` when an answer is due, and
@@ -85,13 +85,13 @@ def diagnose(sim: ns.Simulator, task: Task, answers: int = 2000) -> Diagnosis:
         raise ns.ValidationError(f"{net.name} has no stripes of the class pbwm.Deep to look into.")
     epochs = _draw(task, checked(answers, int, "answers", low=FEWEST_ANSWERS), sim.seed)
     inputs = [name for name in epochs[0].patterns if name in net and _is_input(net[name])]
-    released = [p.sender.name for p in net.projections if FROM_PFC in p.classes]
+    released = [projection.sender.name for projection in pfc_paths(net)]
     matches = [layer.name for layer in net.layers if isinstance(layer.neuron, Comparison)]
     sources = {"input": [], "stripes": [*(layer.name for layer in held), *matches]}
     if released and not {layer.name for layer in held} <= {*released}:
         sources["released stripe"] = released
     layers = {*inputs, *(name for names in sources.values() for name in names)}
-    receptors = [f"{x.name}.da_lrn" for x in net.layers if "receptors" in x.mechanisms()]
+    receptors = [f"{layer.name}.da_lrn" for layer in layers_with_receptors(net)]
     watched = [*(f"{name}.act_m" for name in layers), *gate_names(net), *receptors]
     seen = _run(copy.deepcopy(sim), epochs, watched)
     answered = ~np.isnan(seen["correct"])
@@ -197,6 +197,6 @@ def _notes(sim: ns.Simulator, has_dopamine: bool) -> Iterator[str]:
             "No dopamine reaches the Matrix, so no gate can learn. Look for a lesion, a clamp, or "
             "a column `feedback` of zeros."
         )
-    paths = [each for each in sim.network.projections if FROM_PFC in each.classes]
+    paths = pfc_paths(sim.network)
     if paths and not any(each.scale * each.relative for each in paths):
         yield "No stripe reaches the cortex: each projection of the class FromPFC is silenced."

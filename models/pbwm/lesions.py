@@ -11,6 +11,14 @@ FROM_PFC = "FromPFC"
 """The class of the projections through which working memory reaches the rest of the cortex."""
 
 
+def pfc_paths(net: ns.Network) -> list[ns.Projection]:
+    return [projection for projection in net.projections if FROM_PFC in projection.classes]
+
+
+def layers_with_receptors(net: ns.Network) -> list[ns.Layer]:
+    return [layer for layer in net.layers if "receptors" in layer.mechanisms()]
+
+
 def lesion(net: ns.Network, kind: Lesion) -> None:
     """Change a network's description, before or after its simulator has trained.
 
@@ -21,13 +29,13 @@ def lesion(net: ns.Network, kind: Lesion) -> None:
     """
     checked(net, ns.Network, "What you lesion")
     if checked(kind, Lesion, "lesion") == "pfc":
-        projections = [each for each in net.projections if FROM_PFC in each.classes]
+        projections = pfc_paths(net)
         if not projections:
             raise ns.ValidationError(f"{net.name} has no projection of the class {FROM_PFC}.")
         for projection in projections:
             projection.scale = 0
     elif kind == "dopamine":
-        layers = [layer for layer in net.layers if "receptors" in layer.mechanisms()]
+        layers = layers_with_receptors(net)
         if not layers:
             raise ns.ValidationError(f"{net.name} has no layer with dopamine receptors.")
         for layer in layers:

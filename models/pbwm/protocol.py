@@ -43,10 +43,10 @@ def solve(sim: ns.Simulator, task: Task, budget: int = BUDGET) -> Attempt:
     )
 
 
-def accuracy(sim: ns.Simulator, task: Task, trials: int = TEST_TRIALS) -> float:
-    """Return the share of right answers in at least so many trials, with learning off."""
+def accuracy(sim: ns.Simulator, task: Task) -> float:
+    """Return the share of right answers in at least 3,000 trials, with learning off."""
     rng = np.random.default_rng([sim.seed, sim.trial])
-    end, answers = sim.trial + trials, []
+    end, answers = sim.trial + TEST_TRIALS, []
     while sim.trial < end:
         epoch = draw_epoch(task, rng)
         answers.append(sim.run(epoch, learn=False)["correct"][epoch.scored])

@@ -5,7 +5,7 @@ from typing import Any, Literal
 import neurosim as ns
 from neurosim.models.pbwm.circuit import add_circuit
 from neurosim.models.pbwm.cortex import build_cortex
-from neurosim.models.pbwm.lesions import FROM_PFC
+from neurosim.models.pbwm.lesions import pfc_paths
 from neurosim.tasks.scenes import SceneTask
 
 Layout = Literal["fused", "what-where", "anterior"]
@@ -47,7 +47,6 @@ def scene_network(
         )
         if prefix == "Anterior":
             cues = [*both, circuit.maintained]
-    for projection in net.projections:
-        if FROM_PFC in projection.classes:
-            projection.relative /= len(circuits)
+    for projection in pfc_paths(net):
+        projection.relative /= len(circuits)
     return net

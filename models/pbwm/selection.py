@@ -28,6 +28,7 @@ class Scoring(leabra.TargetClamp):
     present = None  # type: ignore[assignment]
 
     def validate(self) -> None:
+        super().validate()
         if not self.hard:
             raise ns.ValidationError("Scoring never drives its layer, so it cannot be soft.")
 

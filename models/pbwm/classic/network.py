@@ -12,7 +12,14 @@ from neurosim.models.pbwm.classic.maintenance import ToggledMaintenance
 from neurosim.models.pbwm.classic.matrix import DopamineCurrent, MatrixRule
 from neurosim.models.pbwm.classic.pvlv import PVLV, LearnedValueRule, PrimaryValue
 from neurosim.models.pbwm.classic.snrthal import RandomGo, SNrThal
-from neurosim.models.pbwm.layers import Units, active_units, add_inputs, answer_layer, expecting
+from neurosim.models.pbwm.layers import (
+    Units,
+    active_units,
+    add_inputs,
+    answer_layer,
+    expecting,
+    quick_neuron,
+)
 from neurosim.models.pbwm.lesions import Lesion
 from neurosim.models.pbwm.patterns import copies
 
@@ -142,7 +149,7 @@ def _add_critic(net: ns.Network, cues: Sequence[leabra.Input], pfc: leabra.Layer
 
 def _neuron(gain: float, vm_tau: float = 1, **others: float) -> leabra.Neuron:
     """kWTA cannot oscillate as feedback inhibition does, so units may settle in a cycle or two."""
-    return leabra.Neuron(rate=leabra.NXX1(gain=gain), vm_tau=vm_tau, g_tau=1, quiet=0, **others)
+    return quick_neuron(gain, vm_tau, blur=0.01, **others)
 
 
 def _chl(lrate: float) -> leabra.CHL:
