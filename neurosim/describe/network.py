@@ -24,7 +24,7 @@ class Network:
     Layers and signals update in the order in which they were added.
     """
 
-    __slots__ = ("_parts", "_schedule", "name")
+    __slots__ = ("__weakref__", "_parts", "_schedule", "name")
     _schedule: tuple[Phase, ...]
 
     def __init__(self, name: str = "network", schedule: Iterable[Phase] = ()) -> None:
@@ -255,6 +255,7 @@ class Network:
                     "shape": list(layer.shape),
                     "grows": layer.grows,
                     "labels": list(layer.labels),
+                    "origin": layer.origin or "upper",
                 }
                 for layer in self.layers
             ],

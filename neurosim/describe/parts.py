@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import numbers
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from neurosim.describe.connectivity import Full, Pattern
 from neurosim.describe.mechanism import Mechanism
@@ -113,6 +113,8 @@ class Layer(Part, kw_only=False):
     """If it grows, units per pool to set aside at the start. Outgrowing them takes about 5 ms."""
     labels: tuple[str, ...] = ()
     """A name for each unit, for figures."""
+    origin: Literal["upper", "lower"] | None = None
+    """Where figures put row 0: at the top, until one of Emergent's files gives it "lower"."""
     neuron: Mechanism | None = None
     inhibition: Mechanism | None = None
 

@@ -91,6 +91,10 @@ class Trials(Mapping[str, NDArray[Any]]):
         self._require(columns)
         return self._with_columns({name: name for name in self if name not in columns})
 
+    def meet(self, network: Any) -> Trials:
+        """Return the trials as a network is to get them."""
+        return self
+
     def _require(self, columns: Any) -> None:
         for column in columns:
             self[column]

@@ -25,7 +25,7 @@ def hooked(
     """Apply to each simulator that this thread builds inside the block.
 
     Args:
-        prepare: Changes the simulator's own copy of its network, each time it takes one.
+        prepare: May change a simulator's network, as it is built and after each change to it.
         tick: Called between batches of trials, about ten times a second or more. It may raise.
     """
     token = current.set(Hooks(prepare, tick))

@@ -35,13 +35,13 @@ class Machine:
         self.threads = 1
         self._collected: tuple[str, ...] = ()
         self._batch_limits = [1, 1]  # without and with learning
+        self.hooks.prepare(network)
         self._edit, self._fingerprint = Edits.latest, fingerprint(network)
         self.described = self._own_copy()
         self.adopt(State(copy.deepcopy(self.described), seed, carried))
 
     def _own_copy(self) -> Network:
         network = copy.deepcopy(self.network)
-        self.hooks.prepare(network)
         network.check()
         return network
 
@@ -73,6 +73,8 @@ class Machine:
         if edit != self._edit:
             now = fingerprint(self.network)
             if now != self._fingerprint:
+                self.hooks.prepare(self.network)
+                now = fingerprint(self.network)
                 refuse_fixed_changes(self._fingerprint, now)
                 described = self._own_copy()
                 if self.state.clock[IN_TRIAL] and repr(described.schedule) != repr(
@@ -143,6 +145,7 @@ class Machine:
         self, trials: Trials, learn: bool, collect: Sequence[str] = ()
     ) -> dict[str, NDArray[Any]]:
         """Run trials in their order. Return the logged and collected variables, rows first."""
+        trials = trials.meet(self.network)
         self.prepare(learn)
         for entry in map(self.state.catalogue.find, collect):
             if learn and growth.touches_growth(entry.part):
