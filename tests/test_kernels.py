@@ -164,7 +164,6 @@ class DividesByZero(Probe):
         self.out[0] = 1 / (self.pattern[0] - 1)
 
 
-@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize(
     ("mechanism", "advice"),
     [
@@ -231,7 +230,7 @@ def test_the_cache_spares_numba_but_never_serves_stale_code(tmp_path):
     assert run(1) == ("11.0 True", True)
     assert run(2) == ("12.0 False", False)
     (tmp_path / "helper.py").write_text("def value(): return 20")
-    assert run(1, NUMBA_DISABLE_JIT="1") == ("21.0 False", False)
+    assert run(1, NUMBA_DISABLE_JIT="1") == ("21.0 True", False)
     for file in (tmp_path / "cache").iterdir():
         file.write_bytes(file.read_bytes()[:-1])
     assert run(1) == ("21.0 True", True)

@@ -183,9 +183,22 @@ def test_learning_sees_clamped_activity_until_it_is_released(sim):
     assert sim["Hidden.avg_s"].min() < 0.01
 
 
-def test_patterns_that_a_clamp_would_cut_off_bring_a_warning(sim):
-    with pytest.warns(UserWarning, match="Input cuts its patterns off at 0 and 1"):
-        sim.test({"Input": 255 * np.eye(9)})
+@pytest.mark.parametrize("level", [255, 1.2, -1])
+@pytest.mark.parametrize("layer", ["Input", "Output"])
+def test_patterns_well_past_a_clamp_are_refused(sim, layer, level):
+    wrong = FIRST | {layer: level * FIRST[layer]}
+    for run in (sim.run_trial, lambda trial: sim.train({k: [v] for k, v in trial.items()})):
+        with pytest.raises(ns.ValidationError, match=f"{layer} takes values from -0.1 to 1.1"):
+            run(wrong)
+    assert sim.trial == 0
+    sim.run_trial(FIRST | {layer: 1.05 * FIRST[layer]})
+
+
+def test_a_soft_clamp_takes_more_but_not_pixel_values(sim):
+    sim.network.set("Input.clamp.hard", False)
+    sim.run_trial({"Input": 3 * FIRST["Input"]})
+    with pytest.raises(ns.ValidationError, match="from -50 to 50"):
+        sim.run_trial({"Input": 255 * FIRST["Input"]})
 
 
 def test_a_cut_projection_carries_nothing(sim):

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import neurosim as ns
 from neurosim import Variable, View, kernel, leabra, param
 from neurosim.kernels import clip, lanes, total
+from neurosim.leabra.units import Formula, require_units
 from neurosim.models.pbwm.layers import active_units, expecting, free_name
 from neurosim.models.pbwm.patterns import copies
 
@@ -13,6 +14,8 @@ class Lingering(leabra.Units):
     """Activity that outlasts its cause: act = the last trial's ge at the end of its minus phase."""
 
     heard = Variable("unit")
+
+    unused = ("act_init",)
 
     @kernel("trial_start")
     def recall(self, layer: View) -> None:
@@ -25,7 +28,7 @@ class Lingering(leabra.Units):
             self.heard[i] = self.ge[i]
 
 
-class Background(leabra.Units):
+class Background(Formula):
     """Two units: one always at `level`, and one that any input silences.
 
     With no input at all, these are what a gate can learn from.
@@ -34,6 +37,10 @@ class Background(leabra.Units):
     source: ns.Layer
     """A layer whose excitation is that input."""
     level: float = param(0.3, low=0, high=1)
+
+    def check(self, site: ns.Site) -> None:
+        super().check(site)
+        require_units(self, site, 2)
 
     @kernel("activate")
     def activate(self, source: View) -> None:

@@ -37,6 +37,8 @@ class Outcome(Mechanism):
     dopamine: Signal
     payoff: Signal | None = None
     """What each answer would earn."""
+    released: Signal | None = None
+    """The dopamine that `burst` and `dip` report, if another mechanism has the last word on it."""
 
     earned = Variable("one", np.nan, logged=True)
     """The reward, on a trial with feedback."""
@@ -48,13 +50,10 @@ class Outcome(Mechanism):
     highest = Variable("one", 1, learned=True)
     judged = Variable("one")
     """Whether this trial has an outcome to tell."""
-    withheld = Variable("one", learned=True)
-    """Whether the task gave `feedback` on the trial before. That holds for no later trial."""
 
     writes = ("reward", "dopamine")
 
     reward_given, payoff_given = was_given("reward"), was_given("payoff")
-    feedback_given = was_given("feedback")
 
     def check(self, site: Site) -> None:
         if self.payoff and self.payoff.size != self.answer.size:
@@ -64,14 +63,15 @@ class Outcome(Mechanism):
             )
 
     @property
+    def reported(self) -> Signal:
+        return self.released or self.dopamine
+
+    @property
     def payoffs(self) -> Any:
         return self.payoff or np.zeros(self.answer.size, np.float32)
 
     @kernel("trial_start")
     def start(self) -> None:
-        if self.withheld[0] and not self.feedback_given[0]:
-            self.feedback[0] = 1
-        self.withheld[0] = self.feedback_given[0]
         self.reward[0] *= self.reward_given[0]
         self.dopamine[0] = 0
         self.burst[0] = self.dip[0] = self.predicted_reward[0] = self.earned[0] = np.nan
@@ -98,7 +98,11 @@ class Outcome(Mechanism):
             self.lowest[0], self.highest[0] = lowest, highest
         self.predicted_reward[0] = lowest + (highest - lowest) * layer.act[0]
         self.dopamine[0] = (reward - lowest) / (highest - lowest) - layer.act[0]
-        self.burst[0], self.dip[0] = max(self.dopamine[0], 0), max(-self.dopamine[0], 0)
+
+    @kernel("trial_end")
+    def report(self) -> None:
+        if self.judged[0]:
+            self.burst[0], self.dip[0] = max(self.reported[0], 0), max(-self.reported[0], 0)
 
 
 class Anticipation(Mechanism):
@@ -174,16 +178,14 @@ def add_critic(net: ns.Network, inputs: Sequence[ns.Layer | str], answer: leabra
     A task may give the signals "feedback" (0 withholds the outcome), "reward" and "payoff".
     Each circuit that is added later shows its stripes to the critic too.
     """
-    feedback = net.add(Signal("feedback", initial=1))
+    feedback = net.add(Signal("feedback", initial=1, lasting=False))
     reward, error, terminated, dopamine = (
         net.add(Signal(name)) for name in ("reward", "reward_error", "terminated", "dopamine")
     )
     payoff = net.add(Signal("payoff", answer.size))
     critic = net.add(leabra.Layer("Critic", 1, neuron=leabra.RewardPrediction(g_tau=1)))
-    critic.attach(
-        "outcome",
-        Outcome(answer=answer, feedback=feedback, reward=reward, payoff=payoff, dopamine=error),
-    )
+    told = {"feedback": feedback, "reward": reward, "payoff": payoff}
+    critic.attach("outcome", Outcome(answer=answer, dopamine=error, released=dopamine, **told))
     unbounded = leabra.RewardPrediction(g_tau=1, low=-1000, high=1000)
     value = net.add(leabra.Layer(free_name(net, "Value"), 1, neuron=unbounded))
     value.attach(

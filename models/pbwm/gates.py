@@ -7,6 +7,7 @@ import numpy as np
 import neurosim as ns
 from neurosim import Signal, Site, Variable, View, kernel, leabra, param
 from neurosim.kernels import at_least, clip, exp, lanes, uniform
+from neurosim.leabra.units import is_dead
 from neurosim.models.pbwm.critic import was_given
 from neurosim.models.pbwm.thalamus import Gating
 
@@ -40,6 +41,14 @@ class ChanceGating(Gating):
 
     surprise = Variable("unit")
     stream = ns.random_stream()
+
+    def check(self, site: Site) -> None:
+        super().check(site)
+        if self.maintenance_stripes > site.part.size:
+            raise ns.ValidationError(
+                f"{site.part.name} has {site.part.size} gates, so it cannot have "
+                f"{self.maintenance_stripes} maintenance stripes."
+            )
 
 
 class Selection(ChanceGating):
@@ -98,11 +107,13 @@ class Selection(ChanceGating):
         """The odds below which a choice is never made."""
         return (1 - self.sure) / self.sure
 
+    @kernel("change")
     @kernel("trial_start")
-    def rest(self, layer: View) -> None:
+    def rest(self, layer: View, clock: View) -> None:
         for gate in range(layer.size):
             layer.ge_bias[gate] = self.threshold + self.rests[gate] / self.sharpness
-            self.gates[gate] = 0
+            if clock.cycle == 0:
+                self.gates[gate] = 0
 
     @kernel("modulate")
     def decide(self, layer: View, clock: View) -> None:
@@ -115,7 +126,7 @@ class Selection(ChanceGating):
         for gate in range(self.maintenance_stripes):
             lead = steepness * (layer.act[gate] - self.threshold)
             go, stay = _odds(self, min(lead, 0)), _odds(self, min(-lead, 0))
-            chance = go / (go + stay)
+            chance = 0 if is_dead(layer, gate) else go / (go + stay)
             self.gates[gate] = 1 if _draw(self, clock) < chance else 0
             self.surprise[gate] = self.gates[gate] - chance
         _compete(self, layer, steepness, _draw(self, clock))
@@ -135,11 +146,12 @@ def _odds(self: Selection, behind: float) -> float:
 def _compete(self: Selection, layer: View, steepness: float, draw: float) -> None:
     first, best = self.maintenance_stripes, self.abstaining
     for gate in range(first, layer.size):
-        best = max(best, layer.act[gate]) if _is_offered(self, gate) else best
+        best = max(best, layer.act[gate]) if _is_offered(self, layer, gate) else best
     total = _odds(self, steepness * (self.abstaining - best)) if self.abstaining > _NEVER else 0
     winner, passed = -1, total
     for gate in range(first, layer.size):  # `surprise` holds the odds until they can be compared
-        odds = _odds(self, steepness * (layer.act[gate] - best)) if _is_offered(self, gate) else 0
+        behind = steepness * (layer.act[gate] - best)
+        odds = _odds(self, behind) if _is_offered(self, layer, gate) else 0
         self.surprise[gate], total = odds, total + odds
     for gate in range(first, layer.size):
         winner = gate if passed <= draw * total and self.surprise[gate] > 0 else winner
@@ -149,8 +161,8 @@ def _compete(self: Selection, layer: View, steepness: float, draw: float) -> Non
         self.surprise[gate] = self.gates[gate] - self.surprise[gate] / at_least(total, 1e-30)
 
 
-def _is_offered(self: Selection, gate: int) -> bool:
-    return self.offers[gate] > 0 or not self.offered_given[0]
+def _is_offered(self: Selection, layer: View, gate: int) -> bool:
+    return (self.offers[gate] > 0 or not self.offered_given[0]) and not is_dead(layer, gate)
 
 
 def _draw(self: ChanceGating, clock: View) -> float:
@@ -167,12 +179,14 @@ class ExploringGating(ChanceGating):
     """The activity of a maintenance stripe's unit when Go and NoGo are in balance."""
     output_rest: float = 0.85
 
+    @kernel("change")
     @kernel("trial_start")
-    def rest(self, layer: View) -> None:
+    def rest(self, layer: View, clock: View) -> None:
         for stripe in range(layer.size):
             maintains = stripe < self.maintenance_stripes
             layer.ge_bias[stripe] = self.maintenance_rest if maintains else self.output_rest
-            self.gates[stripe] = 0
+            if clock.cycle == 0:
+                self.gates[stripe] = 0
 
     @kernel("modulate")
     def decide(self, layer: View, clock: View) -> None:
@@ -180,7 +194,9 @@ class ExploringGating(ChanceGating):
         spread = self.exploration * self.acetylcholine[0] if clock.learning else 0
         for stripe in range(layer.size if self.gate_now[0] else 0):
             chance = clip(0.5 + (layer.act[stripe] - self.threshold) / at_least(spread, 1e-6), 0, 1)
-            if abs(chance - 0.5) > self.sure - 0.5:
+            if is_dead(layer, stripe):
+                chance = 0.0
+            elif abs(chance - 0.5) > self.sure - 0.5:
                 chance = 1.0 if chance > 0.5 else 0.0
             self.gates[stripe] = 1 if _draw(self, clock) < chance else 0
             self.surprise[stripe] = self.gates[stripe] - chance

@@ -8,11 +8,12 @@ import numpy as np
 import neurosim as ns
 from neurosim import Site, Variable, View, kernel, leabra, param
 from neurosim.kernels import at_least, at_most, lanes
+from neurosim.leabra.units import Formula
 from neurosim.models.pbwm.layers import expecting, free_name
 from neurosim.models.pbwm.pfc import Deep
 
 
-class Comparison(leabra.Units):
+class Comparison(Formula):
     """For each stripe and each of the contents, a match unit and then a mismatch unit.
 
     n = the smaller of the total activity held and that shown;  both = sum of min(held, shown)

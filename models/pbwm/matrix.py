@@ -27,6 +27,7 @@ class Receptors(Mechanism):
     def sign(self) -> float:
         return -1.0 if self.d2 else 1.0
 
+    @kernel("change")
     @kernel("trial_start")
     def excite(self, layer: View) -> None:
         for i in range(layer.size):

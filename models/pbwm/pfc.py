@@ -64,6 +64,8 @@ class Maintenance(Mechanism):
     age = Variable("pool", -1)
     """0 just after gating, then the updates since. Negative while the stripe is empty."""
 
+    overrides = ("age", "gi", "inet")
+
     def check(self, site: Site) -> None:
         layer, superficial = site.part, self.superficial
         wanted = (superficial.pools, superficial.pool_size * len(self.profiles))
@@ -115,6 +117,22 @@ class Maintenance(Mechanism):
         return np.zeros(self.cleared.pools, np.float32)
 
     @derived
+    def cleared_conductances(self, site: Site) -> tuple[ns.Reference, ...]:
+        """Those that the cleared units have besides their own: of inhibition, and of adaptation."""
+        parts = [self.cleared, *site.network.incoming(self.cleared)]
+        return tuple(
+            ns.Reference(part, f"{slot}.{name}")
+            for part in parts
+            for slot, mechanism in part.mechanisms().items()
+            for name in ("gi_self", "gi_syn", "gk")
+            if name in mechanism.variables()
+        )
+
+    @derived
+    def clears_conductances(self, site: Site) -> bool:
+        return self.clears and bool(self.value("cleared_conductances", site))
+
+    @derived
     def cleared_age(self, site: Site) -> Any:
         """A stripe is cleared only from this age on, which for the layer's own means always."""
         return (
@@ -126,12 +144,20 @@ class Maintenance(Mechanism):
     @kernel("activate", during=lambda self: self.listens, when="clears")
     def clear_superficial(self, cleared: View) -> None:
         for stripe in range(len(self.stripes) if self.gate_now[0] else 0):
-            if self.gates[self.stripes[stripe]] > 0 and self.cleared_age[stripe] >= 1:
+            if _is_cleared(self, stripe):
                 neuron: View = self.cleared_neuron
                 self.cleared_fbi[stripe] *= 1 - self.clearing
                 for i in span(stripe, cleared.pool_size):
                     relax_units(neuron, cleared, i, self.clearing)
                     relax_membrane(neuron, cleared, i, self.clearing)
+
+    @kernel("activate", during=lambda self: self.listens, when="clears_conductances")
+    def clear_conductances(self, cleared: View) -> None:
+        for stripe in range(len(self.stripes) if self.gate_now[0] else 0):
+            if _is_cleared(self, stripe):
+                for conductance in self.cleared_conductances:
+                    for i in span(stripe, cleared.pool_size):
+                        conductance[i] *= 1 - self.clearing
 
     @kernel("activate", during=lambda self: self.listens, when="is_emptying")
     def empty_maintenance(self, empties: View) -> None:
@@ -163,6 +189,10 @@ class Maintenance(Mechanism):
                             self.gain * superficial.act[stripe * size + unit] if age > 0 else 0
                         )
                     layer.ge_bias[i] = strength * self.maint[i]
+
+
+def _is_cleared(self: Maintenance, stripe: int) -> bool:
+    return self.gates[self.stripes[stripe]] > 0 and self.cleared_age[stripe] >= 1
 
 
 class Superficial(ns.leabra.Hidden):

@@ -7,6 +7,7 @@ import numpy as np
 import neurosim as ns
 from neurosim import Mechanism, Signal, View, kernel, leabra, param
 from neurosim.leabra.clamping import engage
+from neurosim.leabra.units import require_units
 from neurosim.models.pbwm.basal_ganglia import add_loop, matrices, show_matrix
 from neurosim.models.pbwm.critic import add_critic
 from neurosim.models.pbwm.layers import Units, answer_layer, named_layers, quick_neuron
@@ -25,12 +26,9 @@ class Scoring(leabra.TargetClamp):
 
     least: float | None = 0.5
 
-    present = None  # type: ignore[assignment]
+    unused = ("hard", "gain", "mix")
 
-    def validate(self) -> None:
-        super().validate()
-        if not self.hard:
-            raise ns.ValidationError("Scoring never drives its layer, so it cannot be soft.")
+    present = hold = readjust = None  # type: ignore[assignment]
 
 
 class Enactment(Mechanism):
@@ -39,6 +37,9 @@ class Enactment(Mechanism):
     gates: Signal
     gain: float = param(0.8, low=0)
     """The excitation that it adds."""
+
+    def check(self, site: ns.Site) -> None:
+        require_units(self, site, self.gates.size)
 
     @kernel("send")
     def enact(self, layer: View) -> None:
@@ -57,6 +58,14 @@ class Rehearsal(leabra.InputClamp):
     chosen: leabra.Target
     dopamine: Signal
     sensitivity: float = param(5.0, low=0)
+
+    def check(self, site: ns.Site) -> None:
+        require_units(self, site, self.chosen.size)
+
+    @ns.derived
+    def noisy(self, site: ns.Site) -> bool:
+        """What it imposes is a target."""
+        return False
 
     @kernel("send", during="plus")
     def rehearse(self, layer: View, chosen: View, clock: View) -> None:

@@ -1,36 +1,63 @@
-"""Gives each kernel the parameters and arrays that it reads."""
+"""Gives each kernel the parameters and arrays that it names, and notes what it does to them."""
 
 import functools
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from neurosim.build import source
-from neurosim.build.state import CLOCK, LEARNING, State
+from neurosim.build import memory, usage
+from neurosim.build.catalogue import Entry
+from neurosim.build.source import Function
+from neurosim.build.state import CLOCK, LEARNING, SHARE, State
 from neurosim.build.steps import Step
-from neurosim.describe.mechanism import Mechanism, Reference, Site
+from neurosim.build.usage import Path
+from neurosim.describe.mechanism import Mechanism, Reference, Site, Timing
 from neurosim.describe.parameters import Parameters
 from neurosim.describe.parts import Layer, Part, Projection, Signal
 from neurosim.errors import UnknownNameError, ValidationError
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class BoundKernel:
+    """A kernel at one site and stage. The five sets of variables are as in `usage.Usage`."""
+
     site: Site
+    mechanism: Mechanism
+    function: Function
     stage: str
     phases: tuple[str, ...] | None
     parallel: bool
-    step: Step
+    values: dict[Path, Any]
+    """What each attribute that it names stands for: a constant, a variable, or a list of those."""
+    reads: set[Entry]
+    rereads: set[Entry]
+    sets: set[Entry]
+    adds: set[Entry]
+    updates: set[Entry]
+    step: Step = field(init=False)
+    sums: list[Step] = field(init=False, default_factory=list)
+    """Steps that must follow it, to add up the variables of which it has a share."""
+
+    @property
+    def label(self) -> str:
+        return _label(self.site, self.mechanism, self.function)
+
+    @property
+    def writes(self) -> set[Entry]:
+        return self.sets | self.adds | self.updates
+
+    def owns(self, entry: Entry) -> bool:
+        return entry.site is not None and entry.site[1:] == self.site[1:]
 
 
-def bind(state: State) -> list[BoundKernel]:
-    """Return every kernel that is switched on, in update order."""
-    phase_names = [phase.name for phase in state.network.schedule]
+def bind(state: State, dead: Mapping[str, NDArray[np.bool_]]) -> list[BoundKernel]:
+    """Return every kernel that is switched on, in update order. `dead` marks lesioned units."""
     cells = {name: state.clock[index, ...] for index, name in enumerate(CLOCK[: LEARNING + 1])}
-    clock = _Offer(state, "the clock", cells, cells.get)
-    parts = {part.name: _offer_of_part(state, part) for part in state.network.parts}
+    clock = _Offer("the clock", cells, cells.get)
+    parts = {p.name: _offer_of_part(state, p, dead.get(p.name)) for p in state.network.parts}
     bound = []
     for site, mechanism in state.network.sites():
         offers = {"self": _offer_of_mechanism(state, site, mechanism), "clock": clock}
@@ -38,52 +65,127 @@ def bind(state: State) -> list[BoundKernel]:
         for function, timing in mechanism.kernels():
             if timing.when and not mechanism.value(timing.when, site):
                 continue
-            label = f"{type(mechanism).__name__}.{function.__name__} at {site.address}"
-            phases = timing.phases(mechanism)
-            for name in sorted({*(phases or ())} - {*phase_names}):
-                raise UnknownNameError(
-                    f"{label} needs a phase that the schedule lacks:", name, phase_names
-                )
-            certain, possible = source.read(function).attributes()
-            arguments = []
-            for argument, names in certain.items():
-                if argument not in offers:
-                    held = mechanism.value(argument, site) if hasattr(mechanism, argument) else None
-                    if not isinstance(held, Part):
-                        raise UnknownNameError(
-                            f"{label} cannot have the argument", argument, offers
-                        )
-                    offers[argument] = parts[held.name]
-                arguments.append(offers[argument].take(names, possible, label))
-            step = Step(function, *arguments, label=label)
-            bound.append(BoundKernel(site, timing.stage, phases, timing.parallel, step))
+            for name in _arguments(function):
+                if name not in offers:
+                    offers[name] = parts[_part_named(name, site, mechanism, function, offers).name]
+            bound.append(_resolved(state, site, mechanism, function, timing, offers))
+    setters = sharers(bound)
+    state.divide({entry.address: sites for entry, sites in setters.items()})
+    for kernel in bound:
+        _give_step(state, kernel, setters)
     return bound
 
 
+def sharers(kernels: list[BoundKernel]) -> dict[Entry, list[str]]:
+    """Return, for each summed variable, the sites of the other mechanisms that set it."""
+    found: dict[Entry, dict[str, None]] = {}
+    for kernel in kernels:
+        for entry in kernel.sets:
+            if entry.variable.summed and not kernel.owns(entry):
+                found.setdefault(entry, {})[kernel.site.address] = None
+    return {entry: list(sites) for entry, sites in found.items()}
+
+
+def add_up(total: Any, shares: Any) -> None:
+    for i in range(len(total)):
+        total[i] = 0
+    for share in shares:
+        for i in range(len(total)):
+            total[i] += share[i]
+
+
 class _Offer:
-    """The attributes of one argument. Only those that some kernel reads are worked out."""
+    """The attributes of one argument or group. Only those that some kernel names are worked out."""
 
-    def __init__(
-        self, state: State, owner: str, names: Iterable[str], look_up: Callable[[str], Any]
-    ) -> None:
-        self._owner, self._names = owner, {*names}
-        self._state, self._look_up = state, look_up
-        self._values: dict[str, Any] = {}
+    def __init__(self, owner: str, names: Any, look_up: Callable[[str], Any]) -> None:
+        self.owner, self.names = owner, names
+        self.look_up = functools.cache(look_up)
 
-    def take(self, certain: set[str], possible: set[str], label: str) -> dict[str, Any]:
-        for name in sorted(certain - self._names):
+
+def _resolved(
+    state: State,
+    site: Site,
+    mechanism: Mechanism,
+    function: Function,
+    timing: Timing,
+    offers: Mapping[str, _Offer],
+) -> BoundKernel:
+    label, phases = _label(site, mechanism, function), timing.phases(mechanism)
+    scheduled = [phase.name for phase in state.network.schedule]
+    if absent := sorted({*(phases or ())} - {*scheduled}):
+        raise UnknownNameError(
+            f"{label} needs a phase that the schedule lacks:", absent[0], scheduled
+        )
+    used = usage.of(function, label)
+    found: dict[Path, Any] = {(name,): offers[name] for name in _arguments(function)}
+    for path in sorted(used.names | used.guesses):  # a group comes before its members
+        offer, name = found.get(path[:-1]), path[-1]
+        if not isinstance(offer, _Offer):  # such as an array's `shape`
+            continue
+        value = offer.look_up(name) if name in offer.names else None
+        if path in used.guesses and isinstance(value, _Offer):
+            members = {(*path, each): value.look_up(each) for each in value.names}
+            found |= {member: each for member, each in members.items() if each is not None}
+        if value is not None:
+            found[path] = value
+        elif path in used.names and name not in offer.names:
             raise UnknownNameError(
-                f"{label} reads from {self._owner}, which has no", name, sorted(self._names)
+                f"{label} reads from {offer.owner}, which has no", name, sorted(offer.names)
             )
-        wanted = certain | possible & self._names
-        for name in wanted - self._values.keys():
-            self._values[name] = _plain(self._state, self._look_up(name))
-        for name in sorted(name for name in certain if self._values[name] is None):
+        elif path in used.names:
             raise ValidationError(
-                f"{label} reads {name} from {self._owner}, but a kernel can only read numbers, "
+                f"{label} reads {name} from {offer.owner}, but a kernel can only read numbers, "
                 "switches, arrays, signals and groups of parameters."
             )
-        return {name: self._values[name] for name in wanted if self._values[name] is not None}
+
+    def variables(paths: set[Path]) -> set[Entry]:
+        # A path may go on past a variable, as to its `flat`.
+        held = (found.get(path, found.get(path[:-1])) for path in paths)
+        each = (item for one in held for item in (one if isinstance(one, list) else [one]))
+        return {item for item in each if isinstance(item, Entry)}
+
+    effects = map(variables, (used.reads, used.rereads, used.sets, used.adds, used.updates))
+    values = {path: {} if isinstance(each, _Offer) else each for path, each in found.items()}
+    return BoundKernel(
+        site, mechanism, function, timing.stage, phases, timing.parallel, values, *effects
+    )
+
+
+def _give_step(state: State, kernel: BoundKernel, setters: Mapping[Entry, list[str]]) -> None:
+    def array(entry: Entry) -> NDArray[Any]:
+        share = entry.address + SHARE + kernel.site.address
+        return state.shares.get(share, state.arrays[entry.address])
+
+    groups: dict[Path, dict[str, Any]] = {(): {}}
+    for path, value in kernel.values.items():
+        if isinstance(value, dict):
+            value = groups[path] = {}
+        elif isinstance(value, Entry | list):
+            value = array(value) if isinstance(value, Entry) else list(map(array, value))
+        groups[path[:-1]][path[-1]] = value
+    kernel.step = Step(kernel.function, *groups[()].values(), label=kernel.label)
+    for entry in kernel.writes:
+        if array(entry) is not (total := state.arrays[entry.address]):
+            shares = [state.shares[entry.address + SHARE + site] for site in setters[entry]]
+            kernel.sums.append(Step(add_up, total, shares))
+
+
+def _label(site: Site, mechanism: Mechanism, function: Function) -> str:
+    return f"{type(mechanism).__name__}.{function.__name__} at {site.address}"
+
+
+def _arguments(function: Function) -> tuple[str, ...]:
+    return function.__code__.co_varnames[: function.__code__.co_argcount]
+
+
+def _part_named(
+    name: str, site: Site, mechanism: Mechanism, function: Function, offers: Mapping[str, _Offer]
+) -> Part:
+    held = mechanism.value(name, site) if hasattr(mechanism, name) else None
+    if not isinstance(held, Part):
+        label = _label(site, mechanism, function)
+        raise UnknownNameError(f"{label} cannot have the argument", name, offers)
+    return held
 
 
 def _neighbours(site: Site, mechanism: Mechanism) -> dict[str, Part]:
@@ -97,13 +199,13 @@ def _neighbours(site: Site, mechanism: Mechanism) -> dict[str, Part]:
 def _offer_of_mechanism(state: State, site: Site, mechanism: Mechanism) -> _Offer:
     def look_up(name: str) -> Any:
         if name in mechanism.variables():
-            return state.arrays[f"{site.address}.{name}"]
-        return mechanism.value(name, site)
+            return state.catalogue.entries[f"{site.address}.{name}"]
+        return _plain(state, mechanism.value(name, site))
 
-    return _Offer(state, type(mechanism).__name__, _attributes(type(mechanism)), look_up)
+    return _Offer(type(mechanism).__name__, _attributes(type(mechanism)), look_up)
 
 
-def _offer_of_part(state: State, part: Part) -> _Offer:
+def _offer_of_part(state: State, part: Part, dead: NDArray[np.bool_] | None) -> _Offer:
     facts: dict[str, Any] = {name: Reference(part, name) for name in state.catalogue.names(part)}
     if isinstance(part, Projection):
         synapses = state.synapses[part.name]
@@ -111,24 +213,28 @@ def _offer_of_part(state: State, part: Part) -> _Offer:
         facts |= {"scale": part.scale, "relative": part.relative}
     elif isinstance(part, Layer):
         facts |= {"size": part.size, "pools": part.pools, "pool_size": part.pool_size}
+        alive = np.ones(part.size, np.float32) - (np.float32(0) if dead is None else dead)
+        facts = memory.copied({"alive": alive}) | {"lesioned": dead is not None} | facts
         if part.grows:
             index = state.growing.index(part)
             facts["live"] = state.live[index : index + 1]
-    return _Offer(state, part.name, facts, facts.get)
+    return _Offer(part.name, facts, lambda name: _plain(state, facts[name]))
 
 
 def _plain(state: State, value: Any) -> Any:
-    """Return the value as a Step takes it, or None if compiled code cannot hold it."""
+    """Return a constant as a Step takes it, a variable's entry, or None for what cannot be held."""
     if isinstance(value, (float, int, np.number, np.bool_)):
         return value
     if isinstance(value, Reference):
-        return state.arrays[state.catalogue.of(*value).address]
+        return state.catalogue.of(*value)
     if isinstance(value, Signal):
-        return state.arrays[value.name]
+        return state.catalogue.entries[value.name]
     if isinstance(value, Parameters) and not isinstance(value, Part):
-        members = {name: _plain(state, getattr(value, name)) for name in _attributes(type(value))}
-        return {name: member for name, member in members.items() if member is not None}
+        kind = type(value)
+        return _Offer(kind.__name__, _attributes(kind), lambda n: _plain(state, getattr(value, n)))
     if isinstance(value, (tuple, list)):
+        if value and all(isinstance(each, Reference) for each in value):
+            return [state.catalogue.of(*each) for each in value]
         value = np.array(value)
         value = value.astype(np.float32) if value.dtype == np.float64 else value
     if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
@@ -136,7 +242,7 @@ def _plain(state: State, value: Any) -> Any:
     return None
 
 
-@functools.cache
+@functools.lru_cache(maxsize=1000)
 def _attributes(cls: Any) -> list[str]:
     """Return its parameters, and the properties, variables and constants that it adds."""
     added = set(dir(cls)) - set(dir(Mechanism)) - cls.fields().keys()

@@ -3,23 +3,31 @@
 import contextlib
 import functools
 import hashlib
+import importlib.metadata
 import logging
 import os
 import sys
 import threading
 import uuid
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import llvmlite
 import llvmlite.binding as llvm
+import numpy as np
 import platformdirs
 
 from neurosim.build import source
+from neurosim.errors import ValidationError
 
 logger = logging.getLogger("neurosim")
 
-BOUNDS_CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") != "0"
+INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
+"""Whether kernels run as plain Python, where a debugger can step through them."""
+ALL_CHECKED = os.environ.get("NUMBA_BOUNDSCHECK", "0") != "0"
+"""Whether the built-in kernels check their indices too, as users' kernels always do."""
+_COMPILER = ("native.py", "intrinsics.py", "dataflow.py", "source.py", "../kernels.py")
 
 _lock = threading.Lock()
 _addresses: dict[Any, int] = {}
@@ -29,21 +37,46 @@ def folder() -> Path:
     return Path(os.environ.get("NEUROSIM_CACHE") or platformdirs.user_cache_dir("neurosim"))
 
 
-def compiled(function: source.Function, layout: Any, distinct: bool, label: str) -> int:
+def compiled(code: source.Source, layout: Any, distinct: bool, label: str) -> int:
     """Return the address of the kernel's machine code, compiling it if no process has yet."""
-    key = source.read(function).digest, layout, distinct
+    for unfit in code.unfit[:1]:
+        raise ValidationError(
+            f"The kernel {label} uses {unfit}. From outside itself a kernel can take functions, "
+            f"numbers, enums, tuples and arrays of up to {source.LARGEST_CONSTANT >> 20} MB. Make "
+            "it a parameter of the mechanism instead."
+        )
+    checked = ALL_CHECKED or not source.is_built_in(code.function)
+    key = code.digest, layout, distinct, checked
+
+    def make() -> bytes:
+        _announce()
+        from neurosim.build import native
+
+        needs, made = native.compile_kernel(code, layout, distinct, checked, name, label)
+        return " ".join(needs).encode() + b"\n" + made
+
     with _lock:
         if key not in _addresses:
-            name = "kernel_" + hashlib.sha256(repr((key, _toolchain())).encode()).hexdigest()[:32]
-            entry = _read(name)
-            if entry is None:
-                _announce()
-                from neurosim.build import native
-
-                entry = native.compile_kernel(function, layout, distinct, name, label)
-                _write(name, *entry)
-            _addresses[key] = _load(name, *entry)
+            name = _name("kernel", key)
+            needs, _, made = kept("kernel", key, make).partition(b"\n")
+            _addresses[key] = _load(name, needs.decode().split(), made)
     return _addresses[key]
+
+
+def kept(kind: str, key: Any, make: Callable[[], bytes]) -> bytes:
+    """Return what an earlier process made for this key, or else make and keep it."""
+    name = _name(kind, key)
+    with contextlib.suppress(OSError):
+        content = (folder() / name).read_bytes()
+        if hashlib.sha256(content[32:]).digest() == content[:32]:
+            return content[32:]
+    content = make()
+    _write(name, hashlib.sha256(content).digest() + content)
+    return content
+
+
+def _name(kind: str, key: Any) -> str:
+    return f"{kind}_{hashlib.sha256(repr((key, _toolchain())).encode()).hexdigest()[:32]}"
 
 
 def target_machine() -> llvm.TargetMachine:
@@ -68,10 +101,10 @@ def _cpu() -> tuple[str, str]:
 
 @functools.cache
 def _toolchain() -> str:
-    files = (Path(__file__).with_name(name) for name in ("native.py", "intrinsics.py"))
-    compiler = b"".join(file.read_bytes() for file in files)
-    facts = (llvm.get_process_triple(), _cpu(), llvmlite.__version__, sys.version_info[:2])
-    return hashlib.sha256(repr((facts, BOUNDS_CHECKED)).encode() + compiler).hexdigest()
+    compiler = b"".join((Path(__file__).parent / name).read_bytes() for name in _COMPILER)
+    versions = importlib.metadata.version("numba"), llvmlite.__version__, np.__version__
+    facts = (llvm.get_process_triple(), _cpu(), versions, sys.version_info[:2], ALL_CHECKED)
+    return hashlib.sha256(repr(facts).encode() + compiler).hexdigest()
 
 
 @functools.cache
@@ -95,24 +128,11 @@ def _load(name: str, needs: list[str], code: bytes) -> int:
     return engine.get_function_address(name)
 
 
-def _read(name: str) -> tuple[list[str], bytes] | None:
-    """A file is a checksum, a line that names the outside symbols it needs, and object code."""
-    try:
-        content = (folder() / name).read_bytes()
-    except OSError:
-        return None
-    if hashlib.sha256(content[32:]).digest() != content[:32]:
-        return None
-    needs, _, code = content[32:].partition(b"\n")
-    return needs.decode().split(), code
-
-
-def _write(name: str, needs: list[str], code: bytes) -> None:
-    content = " ".join(needs).encode() + b"\n" + code
+def _write(name: str, content: bytes) -> None:
     partial = folder() / f"{uuid.uuid4().hex}.partial"
     try:
         folder().mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(hashlib.sha256(content).digest() + content)
+        partial.write_bytes(content)
         partial.replace(folder() / name)
     except OSError as error:
         _warn_unwritable(error.strerror)

@@ -3,6 +3,7 @@
 import fnmatch
 import math
 from dataclasses import dataclass
+from typing import Any
 
 from neurosim.describe.mechanism import Mechanism, Site, Variable
 from neurosim.describe.network import Network
@@ -21,6 +22,15 @@ class Entry:
     shape: tuple[int, ...]
     """As users see it."""
     mechanism: Mechanism | None = None
+    site: Site | None = None
+
+    @property
+    def initial(self) -> Any:
+        """Its first value, or the function that draws it."""
+        initial = self.variable.initial
+        if isinstance(initial, str) and self.mechanism and self.site:
+            return self.mechanism.value(initial, self.site)
+        return initial
 
     @property
     def size(self) -> int:
@@ -60,7 +70,7 @@ class Catalogue:
             if p.weights is not None
         ]
         found += [
-            Entry(f"{site.address}.{name}", site.part, name, v, _shape(v, each, site), each)
+            Entry(f"{site.address}.{name}", site.part, name, v, _shape(v, each, site), each, site)
             for site, each in network.sites()
             for name, v in each.variables().items()
         ]
@@ -100,19 +110,21 @@ class Catalogue:
 
     def with_companions(self, entry: Entry) -> list[Entry]:
         """Return a variable, and those that are clamped with it."""
-        tied = [each for each in self._siblings(entry) if each.variable.clamped_with == entry.name]
+        tied = [
+            each for each in self.of_part(entry.part) if each.variable.clamped_with == entry.name
+        ]
         return [entry, *tied, *self.followers(entry)]
 
     def followers(self, entry: Entry) -> list[Entry]:
         """Return the variables that are worked out from this one whenever it is set."""
         return [
             each
-            for each in self._siblings(entry)
+            for each in self.of_part(entry.part)
             if each.variable.follows and each.variable.follows[0] == entry.name and each.size
         ]
 
-    def _siblings(self, entry: Entry) -> list[Entry]:
-        return [each for group in self._by_part[entry.part.name].values() for each in group]
+    def of_part(self, part: Part) -> list[Entry]:
+        return [each for group in self._by_part[part.name].values() for each in group]
 
     def short_address(self, entry: Entry) -> str:
         unique = len(self._by_part[entry.part.name][entry.name]) == 1

@@ -13,7 +13,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
 
 from neurosim import kernels
-from neurosim.build import cache, steps
+from neurosim.build import steps
 
 intrinsic: Any = numba_intrinsic  # its wrappers drop the first argument, which types cannot say
 
@@ -177,7 +177,7 @@ def _sum_eight(typing: Any, values: Any, size: Any, sums: Any, first: Any, last:
     return types.int64(values, types.int64, sums, types.int64, types.int64), _generator(emit)
 
 
-_ROUND_UP = 0 if cache.BOUNDS_CHECKED else kernels.LANES - 1
+_ROUND_UP = kernels.LANES - 1
 
 
 def _lanes(count: int) -> range:
@@ -207,7 +207,8 @@ INTRINSICS: dict[Any, Any] = {
     kernels.where: _where,
 }
 VECTOR_VERSIONS: dict[Any, Any] = {
-    kernels.lanes: _lanes,
     kernels.list_nonzero: _list_nonzero,
     kernels.short_totals: _short_totals,
 }
+UNCHECKED_VERSIONS: dict[Any, Any] = {kernels.lanes: _lanes}
+"""These run into the room after an array, which a check of indices would not allow."""

@@ -1,4 +1,4 @@
-"""Compiles a kernel to object code. Only this file and `intrinsics` lean on Numba's internals.
+"""Compiles a kernel to object code. This, `intrinsics` and `dataflow` use Numba's internals.
 
 Numba types and lowers the Python. LLVM's optimiser then runs once, on the whole kernel, with
 settings that suit short loops: no unrolling and no interleaving.
@@ -25,7 +25,13 @@ from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 from neurosim.build import cache, source
-from neurosim.build.intrinsics import HALF_WORD, INTRINSICS, VECTOR_VERSIONS, WORD
+from neurosim.build.intrinsics import (
+    HALF_WORD,
+    INTRINSICS,
+    UNCHECKED_VERSIONS,
+    VECTOR_VERSIONS,
+    WORD,
+)
 from neurosim.errors import ValidationError
 
 OPTIONS: dict[str, Any] = {
@@ -43,23 +49,27 @@ _FORBIDDEN = {
 
 
 def compile_kernel(
-    function: source.Function, layout: Any, distinct: bool, name: str, label: str
+    code: source.Source, layout: Any, distinct: bool, checked: bool, name: str, label: str
 ) -> tuple[list[str], bytes]:
     """Return the outside symbols and the object code of `name(frame) -> 1, or 0 if it raised`."""
-    with compiler_lock.global_compiler_lock, _unoptimised():
+    with compiler_lock.global_compiler_lock, _self_contained():
         try:
-            callback = _callback(function, layout, distinct)
+            callback = _callback(code, layout, distinct, checked)
         except Exception as error:  # Numba has no one kind for this
-            raise ValidationError(
-                f"The kernel {label} does not compile{_place(function, str(error))}\nA kernel is "
-                "loops and arithmetic on single elements. It cannot make new arrays, use text, or "
-                "call a method or itself. To run it as plain Python, set NUMBA_DISABLE_JIT=1."
-            ) from error
+            raise ValidationError(refusal(code.function, label, error)) from error
         assembly = callback.inspect_llvm()
         for trace, advice in _FORBIDDEN.items():
             if trace in assembly:
                 raise ValidationError(f"The kernel {label} {advice}")
         return _optimise(assembly, callback.native_name, name)
+
+
+def refusal(function: source.Function, label: str, error: Exception) -> str:
+    return (
+        f"The kernel {label} does not compile{_place(function, str(error))}\nA kernel is "
+        "loops and arithmetic on single elements. It cannot make new arrays, use text, or "
+        "call a method or itself. To run it as plain Python, set NUMBA_DISABLE_JIT=1."
+    )
 
 
 def _place(function: source.Function, message: str) -> str:
@@ -71,12 +81,15 @@ def _place(function: source.Function, message: str) -> str:
     return f", at {path}, line {lines[0]}:\n    {linecache.getline(path, int(lines[0])).strip()}"
 
 
-def _callback(function: source.Function, layout: Any, distinct: bool) -> Any:
-    body = _jit(function, _DistinctArrays if distinct else _Float32Literals, inline=False)
+def _callback(code: source.Source, layout: Any, distinct: bool, checked: bool) -> Any:
+    body = _jit(code, _DistinctArrays if distinct else _Float32Literals, checked, inline=False)
     unpack = _unpacker(layout)
 
     def entry(frame: Any) -> int:
-        body(*unpack(frame))
+        try:  # left to Numba, an exception would need its runtime, which is slow to load
+            body(*unpack(frame))
+        except:  # noqa: E722
+            return 0
         return 1
 
     return numba.cfunc(types.int64(types.CPointer(types.int64)), **OPTIONS)(entry)
@@ -89,15 +102,21 @@ def provide_runtime() -> None:
 
 
 @contextlib.contextmanager
-def _unoptimised() -> Iterator[None]:
+def _self_contained() -> Iterator[None]:
+    """Have Numba leave the optimising to us, and copy arrays in place of noting their addresses."""
     provide_runtime()  # first, or Numba would keep the low setting for its other users
     config: Any = numba.config
-    before = config.OPT
-    config.OPT = type(before)(0)
+    kind, level = type(registry.cpu_target.target_context), config.OPT
+    usual = kind.make_constant_array
+
+    def copied_in(context: Any, *arguments: Any) -> Any:
+        return usual(context.subtarget(allow_dynamic_globals=False), *arguments)
+
+    config.OPT, kind.make_constant_array = type(level)(0), copied_in
     try:
         yield
     finally:
-        config.OPT = before
+        config.OPT, kind.make_constant_array = level, usual
 
 
 def _optimise(assembly: str, entry: str, name: str) -> tuple[list[str], bytes]:
@@ -164,35 +183,36 @@ class _DistinctArrays(_Float32Literals):
         return super().define_pipelines()
 
 
-_helpers: dict[str, Any] = {}
+_helpers: dict[tuple[str, bool], Any] = {}
 
 
-def _jit(function: source.Function, pipeline: Any, inline: bool) -> Any:
+def _jit(original: source.Source, pipeline: Any, checked: bool, inline: bool) -> Any:
     """Compile a copy of the function, in which each helper that it calls is compiled too."""
+    function, values = original.function, original.outside
     scope: dict[str, Any] = {"__name__": function.__module__, "__builtins__": __builtins__}
-    values = source.read(function).outside
     for path, value in values.items():  # a module comes before its members
         if any(other.startswith(f"{path}.") for other in values):
             value = python_types.ModuleType(value.__name__)
         parent, _, member = path.rpartition(".")
-        scope[path] = _helper(value) if source.is_helper(value) else value
+        scope[path] = _helper(value, checked) if source.is_helper(value) else value
         if parent:
             setattr(scope[parent], member, scope[path])
     code = function.__code__
     cells = tuple(python_types.CellType(scope[name]) for name in code.co_freevars)
-    copy = python_types.FunctionType(code, scope, None, function.__defaults__, cells)
+    copy = python_types.FunctionType(code, scope, None, original.defaults, cells)
     options: Any = OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-    return numba.njit(pipeline_class=pipeline, forceinline=inline, **options)(copy)
+    options |= {"boundscheck": checked, "forceinline": inline}
+    return numba.njit(pipeline_class=pipeline, **options)(copy)
 
 
-def _helper(function: source.Function) -> Any:
+def _helper(function: source.Function, checked: bool) -> Any:
     if function in INTRINSICS:
         return INTRINSICS[function]
-    function = VECTOR_VERSIONS.get(function, function)
-    key = source.read(function).digest
-    if key not in _helpers:
-        _helpers[key] = _jit(function, _Float32Literals, inline=True)
-    return _helpers[key]
+    versions = VECTOR_VERSIONS if checked else VECTOR_VERSIONS | UNCHECKED_VERSIONS
+    code = source.read(versions.get(function, function))
+    if (code.digest, checked) not in _helpers:
+        _helpers[code.digest, checked] = _jit(code, _Float32Literals, checked, inline=True)
+    return _helpers[code.digest, checked]
 
 
 def _unpacker(layout: Any) -> Any:
@@ -213,6 +233,8 @@ def _unpacker(layout: Any) -> Any:
             match item:
                 case ("group", members):
                     return context.make_tuple(builder, kind, [read(each) for _, each in members])
+                case ("several", members):
+                    return context.make_tuple(builder, kind, [read(each) for each in members])
                 case ("switch", value):
                     return context.get_constant(kind, value)
                 case ("count",):
@@ -243,6 +265,8 @@ def _type_of(item: Any) -> Any:
     if item[0] == "group":
         names = collections.namedtuple("View", [name for name, _ in item[1]])  # type: ignore[misc]
         return types.NamedTuple([_type_of(each) for _, each in item[1]], names)
+    if item[0] == "several":
+        return types.BaseTuple.from_types([_type_of(each) for each in item[1]])
     if item[0] == "array":
         element = numba.from_dtype(np.dtype(item[1]))
         return types.Array(element, item[2], "C") if item[2] else element

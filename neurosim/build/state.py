@@ -1,6 +1,6 @@
 """All the running state of a network: one array per variable, and its synapses."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,9 @@ FIRST_ROOM = 4 * LANES
 
 Snapshot = Mapping[str, NDArray[Any]]
 """Arrays by address. Besides the variables there are ":clock", "Layer:live" and "Layer:room" for
-a growing layer, and "Projection:starts", ":first" and ":receivers" for the synapses."""
+a growing layer, "Projection:starts", ":first" and ":receivers" for the synapses, and
+"Variable:from Site" for what a mechanism gives to a summed variable."""
+SHARE = ":from "
 
 
 class State:
@@ -39,6 +41,7 @@ class State:
         self._size_growing_layers(carried)
         self.catalogue = Catalogue(network)
         self._allocate(carried)
+        self.shares = {key: array for key, array in carried.items() if SHARE in key}
         self.synapses: dict[str, Synapses] = {}
         for projection in network.projections:
             stored = [carried.get(f"{projection.name}:{field}") for field in Synapses._fields]
@@ -54,7 +57,7 @@ class State:
 
     def snapshot(self) -> dict[str, NDArray[Any]]:
         """Return every array. They are the live ones, not copies."""
-        found = {":clock": self.clock} | self.arrays
+        found = {":clock": self.clock} | self.arrays | self.shares
         for index, layer in enumerate(self.growing):
             found[f"{layer.name}:live"] = self.live[index, ...]
             found[f"{layer.name}:room"] = self.room[index, ...]
@@ -67,7 +70,7 @@ class State:
         return int(self.live[self.growing.index(layer)]) if layer.grows else layer.shape[-1]
 
     def initialise(self, entry: Entry) -> None:
-        array, initial, part = self.arrays[entry.address], entry.variable.initial, entry.part
+        array, initial, part = self.arrays[entry.address], entry.initial, entry.part
         if entry.variable.follows:
             leader = self.catalogue.of(part, entry.variable.follows[0])
             _follow(entry, self.arrays[leader.address], array)
@@ -77,7 +80,7 @@ class State:
             rng = wiring.generator(self.seed, entry.address)
             array.reshape(entry.shape)[...] = initial(entry.mechanism, rng)
         else:
-            array[...] = getattr(entry.mechanism, initial) if isinstance(initial, str) else initial
+            array[...] = initial
 
     def assign(self, entry: Entry, values: NDArray[Any]) -> None:
         """Set a variable and those that follow it: all of them, or none if one refuses."""
@@ -86,6 +89,25 @@ class State:
             changes[other.address] = _follow(other, values, self.arrays[other.address].copy())
         for address, changed in changes.items():
             self.arrays[address][...] = changed
+
+    def divide(self, setters: Mapping[str, Sequence[str]]) -> None:
+        """Give each site that sets a summed variable a share. A lone one sets the whole."""
+        before, self.shares = self.shares, {}
+        for address, sites in setters.items():
+            total, keys = self.arrays[address], [address + SHARE + site for site in sites]
+            shares = memory.copied({k: before.get(k, np.zeros_like(total)) for k in keys})
+            if {key for key in before if key.startswith(address + SHARE)} - {*keys}:
+                total[:] = sum(shares.values())
+            self.shares |= shares if len(keys) > 1 else dict.fromkeys(keys, total)
+
+    def rest(self, entries: Iterable[Entry]) -> None:
+        """Return those of these variables that are not learned to their first values."""
+        for entry in entries:
+            if not entry.variable.is_learned:
+                for key in self.shares if entry.variable.summed else ():
+                    if key.startswith(entry.address + SHARE):
+                        self.shares[key][:] = 0
+                self.initialise(entry)
 
     def _initialise_weights(self, projection: Any, weights: NDArray[Any]) -> None:
         wiring.draw_weights(projection, self.seed, weights)

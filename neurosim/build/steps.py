@@ -1,9 +1,10 @@
 """A step: a kernel together with the values of its arguments, ready to be called."""
 
+import copy
 import ctypes
 import functools
-import os
 import struct
+import traceback
 from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
@@ -11,15 +12,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build import cache
+from neurosim.build import cache, source
+from neurosim.build.cache import INTERPRETED
 from neurosim.build.source import Function
+from neurosim.errors import SimulationError
 
-INTERPRETED = os.environ.get("NUMBA_DISABLE_JIT", "0") != "0"
-"""Whether kernels run as plain Python, where a debugger can step through them."""
+MOST_RETRACED = 10**6
+"""The most elements for which a failed step is run again as plain Python, to find the cause."""
 
 
 class Step:
-    """Binds arguments: numbers, switches, arrays, and dicts of these, seen as attributes.
+    """Binds arguments: numbers, switches, arrays, lists of arrays, and dicts, seen as attributes.
 
     Compiled code reads them from `frame`, a row of 64-bit words, as `layout` describes.
     A 0-d array is read as a number, afresh on each call.
@@ -29,6 +32,8 @@ class Step:
         self, function: Function, *arguments: Any, label: str = "", calls_others: bool = False
     ) -> None:
         self.function, self.calls_others = function, calls_others
+        self.source = source.read(function)
+        self._elements = 0
         self.arguments = [_for_python(each) for each in arguments] if INTERPRETED else arguments
         self.label = label or function.__name__
         self.arrays: list[int] = []
@@ -45,6 +50,8 @@ class Step:
     def _pack(self, value: Any) -> tuple[Any, ...]:
         if isinstance(value, dict):
             return "group", tuple([(name, self._pack(value[name])) for name in sorted(value)])
+        if isinstance(value, list):
+            return "several", tuple(map(self._pack, value))
         if isinstance(value, (bool, np.bool_)):
             return "switch", bool(value)
         if isinstance(value, (int, np.integer)):
@@ -54,6 +61,7 @@ class Step:
             self._words += struct.unpack("i", np.float32(value).tobytes())
             return ("real",)
         address = value.ctypes.data
+        self._elements += value.size
         if value.size and value.ndim:
             self.arrays.append(address)
         self._words += [address, *value.shape]
@@ -63,7 +71,7 @@ class Step:
     def address(self) -> int:
         # Telling the compiler that no two arrays overlap is what lets most loops vectorise.
         distinct = len(set(self.arrays)) == len(self.arrays) and not self.calls_others
-        return cache.compiled(self.function, self.layout, distinct, self.label)
+        return cache.compiled(self.source, self.layout, distinct, self.label)
 
     @functools.cached_property
     def call(self) -> Any:
@@ -72,6 +80,30 @@ class Step:
             return self._interpret
         native = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(self.address)  # frees the GIL
         return functools.partial(native, self.frame.ctypes.data)
+
+    def run(self) -> None:
+        if not self.call():
+            raise self.failure()
+
+    def failure(self, when: str = "") -> SimulationError:
+        return SimulationError(f"{self.label} raised an exception{when}. {self._cause()}")
+
+    def _cause(self) -> str:
+        """Compiled code does not say what it raised, or where. Plain Python, on copies, does."""
+        try:
+            if self._elements <= MOST_RETRACED:
+                with np.errstate(all="ignore"):
+                    self.function(*map(_for_python, copy.deepcopy(self.arguments)))
+        except Exception as error:
+            place = traceback.extract_tb(error.__traceback__)[-1]
+            return (
+                f"{type(error).__name__}: {error}, at {place.filename}, line {place.lineno}:\n"
+                f"    {place.line}"
+            )
+        return (
+            "The usual cause is an index past the end of an array. For a traceback, run again "
+            "with NUMBA_DISABLE_JIT=1."
+        )
 
     def _interpret(self) -> int:
         with np.errstate(all="ignore"):

@@ -53,6 +53,8 @@ def draw_weights(projection: Projection, seed: int, out: NDArray[Any]) -> None:
         generator(seed, f"{projection.name}.wt").random(dtype=np.float32, out=out)
         out *= weights.high - weights.low
         out += weights.low
+        if weights.clipped:
+            out.clip(0, 1, out=out)
     else:
         out[:] = weights
 

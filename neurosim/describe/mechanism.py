@@ -18,7 +18,8 @@ if TYPE_CHECKING:
 
 CYCLE_STAGES = ("send", "transmit", "integrate", "inhibit", "activate", "modulate")
 PHASE_STAGES = ("phase_start", *CYCLE_STAGES, "phase_end")
-STAGES = ("present", "trial_start", *PHASE_STAGES, "trial_end", "learn")
+OPENING_STAGES = ("present", "trial_start")
+STAGES = (*OPENING_STAGES, *PHASE_STAGES, "trial_end", "learn", "change")
 SCOPES = ("unit", "pool", "one", "synapse", "sender", "receiver")
 
 View: TypeAlias = Any
@@ -59,6 +60,8 @@ class Variable:
         follows: `(other, function)`: whenever the part's variable `other` is set from Python,
             this one becomes `function(mechanism, its values)`, element by element.
         activity: Whether a lesion silences it.
+        summed: Whether it is an input. Each other mechanism that sets it then sets a share of its
+            own, and the variable is the sum of those.
         clamped_with: A variable of the same part. A clamp on that holds this one too.
         learned: Whether it outlasts `reset_activity`. By default only synapses' values do.
         logged: Whether it is a column of the trial table. NaN then means "not on this trial".
@@ -73,6 +76,7 @@ class Variable:
     when: str | None = None
     follows: tuple[str, Callable[[Any, Any], ArrayLike]] | None = None
     activity: bool = False
+    summed: bool = False
     clamped_with: str | None = None
     learned: bool | None = None
     logged: bool = False
@@ -81,6 +85,10 @@ class Variable:
     def __post_init__(self) -> None:
         if not callable(self.scope) and self.scope not in SCOPES:
             raise UnknownNameError("A variable cannot have the scope", self.scope, SCOPES)
+
+    @property
+    def is_learned(self) -> bool:
+        return self.scope == "synapse" if self.learned is None else self.learned
 
     def __get__(self, instance: object, owner: type) -> Any:
         return self  # typed as Any, since inside a kernel the name means the array
@@ -118,7 +126,8 @@ def kernel(
     `projection`, `sender`, `receiver`, `signal`, or any attribute of `self` that holds a layer.
 
     Args:
-        stage: One of `STAGES`. Stack the decorator to run at several.
+        stage: One of `STAGES`. Stack the decorator to run at several. "change" comes when a value
+            that the kernel reads is changed in mid-trial.
         during: The phases that it runs in, or a function of the mechanism that names them.
         when: The name of a switch. The kernel is left out while that is off.
         parallel: Promises that a projection's kernel writes only to that projection and its
@@ -151,9 +160,15 @@ class Mechanism(Parameters):
 
     writes: ClassVar[tuple[str, ...]] = ()
     """The parameters that hold the signals which it sends. It only reads the others."""
+    overrides: ClassVar[tuple[str, ...]] = ()
+    """Variables of other mechanisms that it means to overwrite, whoever else sets them."""
 
     def check(self, site: Site) -> None:
         """Raise a ValidationError if the mechanism cannot work at this site."""
+
+    def used_up(self) -> tuple[str, ...]:
+        """Return the parameters that the first trial uses up, so that a later change is refused."""
+        return ()
 
     def value(self, name: str, site: Site) -> Any:
         """Return a parameter, property or derived value."""

@@ -62,7 +62,7 @@ class Network:
             sender: A layer of this network, or its name.
             receiver: Likewise.
             feedback: If given, also connect the same units the other way, with this `relative`
-                scale and the class "Back".
+                scale, the same classes and the class "Back".
             settings: The parameters of a `Projection`.
         """
         sender, receiver = self._layer(sender), self._layer(receiver)
@@ -77,9 +77,11 @@ class Network:
             "rule": forward.rule,
         }
         back = {k: v.replace() if isinstance(v, Parameters) else v for k, v in back.items()}
+        usual = sender.incoming_defaults().get("classes", ())
+        back["classes"] = tuple(dict.fromkeys([*forward.classes, *usual, "Back"]))
         self.add(forward)
         try:
-            self.connect(receiver, sender, relative=feedback, classes=("Back",), **back)
+            self.connect(receiver, sender, relative=feedback, **back)
         except Exception:
             del self._parts[forward.name]
             raise

@@ -52,6 +52,8 @@ class Parameters:
     """A dataclass whose fields are checked against their annotations and bounds."""
 
     positional: ClassVar[tuple[str, ...]] = ()
+    unused: ClassVar[tuple[str, ...]] = ()
+    """Inherited parameters and variables that would do nothing here, and so cannot be set."""
 
     __hash__: ClassVar[Any]  # by identity; declared so that classes can be cache keys
 
@@ -105,9 +107,12 @@ class Parameters:
         Edits.note()
 
     def _assign(self, name: str, value: Any) -> None:
+        if name in self.unused:
+            raise UnknownNameError(f"{name} would have no effect on a {type(self).__name__}.")
         if name not in self.fields():
             raise UnknownNameError(f"{type(self).__name__} has no parameter", name, self.fields())
-        vars(self)[name] = _checked_field(type(self), name, value)
+        value = _checked_field(type(self), name, value)
+        vars(self)[name] = FrozenDict(value) if type(value) is dict else value
 
     def __deepcopy__(self, memo: dict[int, Any]) -> typing.Self:
         twin = memo[id(self)] = object.__new__(type(self))
@@ -131,6 +136,18 @@ class Named(Parameters, kw_only=False):
     name: str = param(fixed=True)
 
 
+class FrozenDict(dict[str, Any]):
+    """A parameter's dict. No simulator would notice a change made inside it."""
+
+    def _refuse(self, *_: Any, **__: Any) -> Any:
+        raise ValidationError("This dict cannot be changed in place. Assign a new one instead.")
+
+    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenDict, (dict(self),)
+
+
 def _text(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return f"<array {value.shape}>"
@@ -149,7 +166,8 @@ def _default_text(field: dataclasses.Field[Any]) -> str:
 
 @functools.cache
 def _fields(cls: Any) -> dict[str, dataclasses.Field[Any]]:
-    return {} if cls is Parameters else {field.name: field for field in dataclasses.fields(cls)}
+    fields = () if cls is Parameters else dataclasses.fields(cls)
+    return {field.name: field for field in fields if field.name not in cls.unused}
 
 
 def _checked_field(cls: type, name: str, value: Any) -> Any:
@@ -193,6 +211,8 @@ def checked(value: Any, annotation: Any, label: str, **rules: Any) -> Any:
         if len(kinds) != len(value):
             raise ValidationError(f"{label} must have {len(kinds)} items, not {len(value)}.")
         return tuple(checked(v, kind, label, **rules) for v, kind in zip(value, kinds, strict=True))
+    if annotation in (float, int, bool) and isinstance(value, np.ndarray) and not value.ndim:
+        value = value.item()
     if annotation in (float, int):
         return _checked_number(value, annotation, label, **rules)
     if annotation is bool and isinstance(value, np.bool_):

@@ -78,6 +78,8 @@ class Signal(Part, kw_only=False):
 
     size: int = param(1, low=1, fixed=True)
     initial: float = param(0.0, fixed=True)
+    lasting: bool = True
+    """Whether a value that a trial's patterns give holds for later trials too."""
     source: Mechanism | None = None
     """A mechanism that computes it, where no layer does."""
 
@@ -172,6 +174,8 @@ class Uniform(Parameters, kw_only=False):
     low: float = 0.25
     high: float = 0.75
     symmetric: bool = True
+    clipped: bool = False
+    """Whether a draw outside 0..1 becomes the nearer of the two, as in Emergent."""
 
     positional = ("low", "high")
 

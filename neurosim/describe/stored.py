@@ -83,7 +83,8 @@ def from_json(document: dict[str, Any], fetch: Callable[[str], NDArray[Any]]) ->
 
     # Groups refer to each other in circles, so all get their values before any is checked.
     for group, entry in zip(groups, entries, strict=True):
-        vars(group).update({name: decode(value) for name, value in entry["values"].items()})
+        values = {k: v for k, v in entry["values"].items() if k not in group.unused}
+        vars(group).update({name: decode(value) for name, value in values.items()})
     for group in reversed(groups):
         Parameters.__init__(group, **vars(group))
     network = Network(document["name"], decode(document["schedule"]))

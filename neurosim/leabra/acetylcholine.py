@@ -4,10 +4,10 @@ from typing import Any, ClassVar
 
 from neurosim import Mechanism, Signal, Site, Variable, View, derived, kernel, param
 from neurosim.kernels import at_least, peak
-from neurosim.leabra.units import Units
+from neurosim.leabra.units import Formula, require_units
 
 
-class Cholinergic(Units):
+class Cholinergic(Formula):
     """act = the greatest salience among its inputs, or 1 if that is above `threshold`."""
 
     acetylcholine: Signal
@@ -16,6 +16,10 @@ class Cholinergic(Units):
     writes = ("acetylcholine",)
 
     salience = Variable("one")
+
+    def check(self, site: Site) -> None:
+        super().check(site)
+        require_units(self, site)
 
     @property
     def all_or_none_above(self) -> float:

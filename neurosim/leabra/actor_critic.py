@@ -6,10 +6,10 @@ The minus phase shows a situation and ends in a choice. The plus phase shows wha
 from collections.abc import Sequence
 
 import neurosim as ns
-from neurosim import Mechanism, Signal, Variable, View, kernel, param
+from neurosim import Mechanism, Signal, Site, Variable, View, kernel, param
 from neurosim.kernels import exp, fan_out, lanes, synapse, uniform
 from neurosim.leabra.layers import Layer
-from neurosim.leabra.units import Units
+from neurosim.leabra.units import Units, is_dead, require_units
 
 
 class _Linear(Units):
@@ -40,9 +40,11 @@ class Actor(_Linear):
     def choose(self, layer: View, clock: View) -> None:
         best, total = 0, 0.0
         for i in range(layer.size):
-            best = i if self.act[i] > self.act[best] else best
+            leads = is_dead(layer, best) or self.act[i] > self.act[best]
+            best = i if leads and not is_dead(layer, i) else best
         for i in range(layer.size):
-            self.credit[i] = exp(max(self.gain * (self.act[i] - self.act[best]), -30.0))
+            odds = exp(max(self.gain * (self.act[i] - self.act[best]), -30.0))
+            self.credit[i] = 0 if is_dead(layer, i) and i != best else odds
             total += self.credit[i]
         draw = total * uniform(self.stream) if clock.learning else -1.0
         for i in range(layer.size):
@@ -65,6 +67,10 @@ class Critic(_Linear):
     discount: float = param(0.9, low=0, high=1)
 
     writes = ("dopamine",)
+
+    def check(self, site: Site) -> None:
+        super().check(site)
+        require_units(self, site)
 
     @kernel("trial_start")
     def await_outcome(self) -> None:

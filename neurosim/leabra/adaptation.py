@@ -55,7 +55,7 @@ class KNa(Mechanism):
 
 
 class Noise(Mechanism):
-    """Gaussian noise in each unit's excitatory input."""
+    """Gaussian noise in each unit's excitatory input, or in the activity of a clamped input."""
 
     sd: float = param(0.01, low=0)
     each_cycle: bool = False
@@ -70,6 +70,7 @@ class Noise(Mechanism):
             self.ge_noise[i] = 0  # as is ge_raw, which held it
         redraw(self, layer)
 
+    @kernel("change")
     @kernel("transmit", when="each_cycle")
     def jitter(self, layer: View) -> None:
         redraw(self, layer)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import at_least, lanes, mean
+from neurosim.kernels import at_least, lanes
 from neurosim.leabra.clamping import TargetClamp
-from neurosim.leabra.units import rate_of
+from neurosim.leabra.units import is_dead, living_mean, rate_of
 
 
 class Averages(Mechanism):
@@ -51,6 +51,9 @@ class Averages(Mechanism):
         if self.l_gain <= self.l_min:
             raise ValidationError(f"l_gain must be above l_min ({self.l_min}), not {self.l_gain}.")
 
+    def used_up(self) -> tuple[str, ...]:
+        return ("l_initial",)
+
     ss_rate, s_rate, m_rate = rate_of("ss_tau"), rate_of("s_tau"), rate_of("m_tau")
 
     @derived
@@ -90,9 +93,11 @@ class Averages(Mechanism):
 
     @kernel("trial_end")
     def measure_error(self, layer: View) -> None:
-        mean_m, mean_p = mean(layer.act_m, 0, layer.size), mean(layer.act_p, 0, layer.size)
+        mean_m, mean_p = living_mean(layer, layer.act_m), living_mean(layer, layer.act_p)
         both = spread_m = spread_p = 0.0
         for i in range(layer.size):
+            if is_dead(layer, i):
+                continue
             minus, plus = layer.act_m[i] - mean_m, layer.act_p[i] - mean_p
             both += minus * plus
             spread_m += minus * minus

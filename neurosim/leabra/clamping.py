@@ -1,11 +1,29 @@
 """How patterns drive a layer, and how a target layer is scored."""
 
+from typing import Any
+
 import numpy as np
 
-from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim import (
+    Mechanism,
+    Reference,
+    Site,
+    ValidationError,
+    Variable,
+    View,
+    derived,
+    kernel,
+    param,
+)
 from neurosim.kernels import clip, lanes, strongest
+from neurosim.leabra.adaptation import Noise
 from neurosim.leabra.rate import NXX1
-from neurosim.leabra.units import plus_phase
+from neurosim.leabra.units import is_dead, plus_phase
+
+SLACK = 0.1
+"""How far a pattern may stray past a clamp's limits, or past 0..1, and be cut off there."""
+MOST_EXCITATION = 10.0
+"""That a soft clamp may give. Far less already saturates a unit."""
 
 
 class Clamp(Mechanism):
@@ -28,6 +46,8 @@ class Clamp(Mechanism):
     """Whether this trial has a pattern."""
     clamped = Variable("one")
 
+    overrides = ("act", "act_lrn", "vm", "inet")
+
     def validate(self) -> None:
         if self.low > self.high:
             raise ValidationError(f"A clamp needs low <= high, not {self.low} and {self.high}.")
@@ -36,10 +56,21 @@ class Clamp(Mechanism):
     def rate(self, site: Site) -> NXX1:
         return site.part.neuron.rate
 
+    @derived
+    def noisy(self, site: Site) -> bool:
+        return False
+
+    @derived
+    def noise(self, site: Site) -> Any:
+        return Reference(site.part, "noise.ge_noise") if self.value("noisy", site) else (0.0,)
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        return min(self.low, 0), max(self.high, 1)
+
     @property
     def pattern_range(self) -> tuple[float, float]:
-        """The values that a pattern may have without a warning that they get cut off."""
-        return (min(self.low, 0), max(self.high, 1)) if self.hard else (-np.inf, np.inf)
+        return self.limits[0] - SLACK, self.limits[1] + SLACK
 
     @property
     def hardness(self) -> float:
@@ -53,6 +84,11 @@ class Clamp(Mechanism):
     def input_gain(self) -> float:
         return 1.0 if self.hard or self.mix is None else 1 - self.mix
 
+    @kernel("change")
+    def readjust(self, layer: View) -> None:
+        engage(self, layer, self.clamped[0] != 0)
+
+    @kernel("change", when="hard")
     @kernel("activate", when="hard")
     def hold(self, layer: View) -> None:
         if self.clamped[0]:
@@ -69,13 +105,25 @@ def engage(self: Clamp, layer: View, on: bool) -> None:
 
 def impose(self: Clamp, layer: View) -> None:
     for i in lanes(layer.size):
-        layer.act[i] = layer.act_lrn[i] = clip(self.pattern[i], self.low, self.high)
+        act = clip(self.pattern[i], self.low, self.high)
+        if self.noisy:
+            act = clip(act + self.noise[i], self.limits[0], self.limits[1])
+        layer.act[i] = layer.act_lrn[i] = act
         layer.vm[i] = self.rate.threshold + layer.act[i] / self.rate.gain
         layer.inet[i] = 0
 
 
 class InputClamp(Clamp):
-    """Clamps for the whole trial."""
+    """Clamps for the whole trial. A hard clamp adds the layer's `Noise` to its activity."""
+
+    @derived
+    def noisy(self, site: Site) -> bool:
+        return isinstance(getattr(site.part, "noise", None), Noise)
+
+    @property
+    def pattern_range(self) -> tuple[float, float]:
+        most = MOST_EXCITATION / (self.pattern_gain or 1e-30)
+        return super().pattern_range if self.hard else (-most, most)
 
     @kernel("present")
     def present(self, layer: View) -> None:
@@ -116,19 +164,29 @@ class TargetClamp(Clamp):
 
     @kernel("phase_end", during="minus")
     def choose(self, layer: View) -> None:
-        best = strongest(layer.act, layer.size)
-        self.choice[0] = -1 if layer.act[best] < self.least_answer else best
+        best = _strongest_living(layer) if layer.lesioned else strongest(layer.act, layer.size)
+        self.choice[0] = -1 if best < 0 or layer.act[best] < self.least_answer else best
         self.correct[0] = is_right(self) if self.given[0] else np.nan
 
     @kernel("trial_end")
     def score(self, layer: View) -> None:
-        sse = 0.0
+        sse, is_gone = 0.0, layer.lesioned and _strongest_living(layer) < 0
         for i in range(layer.size):
+            if is_dead(layer, i) and not is_gone:  # with no unit left, it must not score as right
+                continue
             difference = clip(self.pattern[i], self.low, self.high) - layer.act_m[i]
             sse += difference * difference if abs(difference) >= self.tolerance else 0
         self.sse[0] = sse if self.given[0] else np.nan
-        self.error[0] = (1.0 if sse > 0 else 0.0) if self.given[0] else np.nan
+        self.error[0] = (1.0 if sse > 0 or is_gone else 0.0) if self.given[0] else np.nan
         self.correct[0] = is_right(self) if self.given[0] else np.nan  # a target may come late
+
+
+def _strongest_living(layer: View) -> int:
+    best = -1
+    for i in range(layer.size):
+        if layer.alive[i] and (best < 0 or layer.act[i] > layer.act[best]):
+            best = i
+    return best
 
 
 def is_right(self: TargetClamp) -> float:

@@ -5,9 +5,9 @@ Each piece is the `neuron` of a layer of one unit. Add the layers in the order r
 """
 
 import neurosim as ns
-from neurosim import Mechanism, Signal, Site, ValidationError, View, kernel, param
+from neurosim import Mechanism, Signal, Site, View, kernel, param
 from neurosim.kernels import clip, fan_out, lanes, synapse
-from neurosim.leabra.units import Units, plus_phase
+from neurosim.leabra.units import Formula, Units, plus_phase, require_units
 
 
 class RewardPrediction(Units):
@@ -29,8 +29,7 @@ class Dopamine(Mechanism):
     writes = ("dopamine",)
 
     def check(self, site: Site) -> None:
-        if site.part.size != 1:
-            raise ValidationError(f"{site.part.name} sends dopamine, so it needs exactly one unit.")
+        require_units(self, site)
 
     @kernel("modulate")
     def broadcast(self, layer: View) -> None:
@@ -38,11 +37,15 @@ class Dopamine(Mechanism):
             self.dopamine[i] = layer.act[0]
 
 
-class PredictionError(Units):
+class PredictionError(Formula):
     """act = reward - prediction while the reward layer is clamped, and otherwise 0."""
 
     reward: ns.Layer
     prediction: ns.Layer
+
+    def check(self, site: Site) -> None:
+        super().check(site)
+        require_units(self, site)
 
     @kernel("activate")
     def activate(self, reward: View, prediction: View) -> None:
@@ -65,14 +68,10 @@ class DeltaRule(Mechanism):
                     projection.wt[k] += self.lrate * dopamine * sender.act[s]
 
 
-class _TwoStep(Units):
-    """A unit that holds a value of the last trial until the plus phase brings this trial's."""
+class ValuePrediction(Units):
+    """V, the reward still to come: act = ge in the plus phase, and the last trial's before it."""
 
     plus = plus_phase
-
-
-class ValuePrediction(_TwoStep):
-    """V, the reward still to come: act = ge in the plus phase, and the last trial's before it."""
 
     @kernel("activate")
     def activate(self, layer: View, clock: View) -> None:
@@ -80,7 +79,7 @@ class ValuePrediction(_TwoStep):
             self.act[i] = self.ge[i] if clock.phase >= self.plus else self.act_p[i]
 
 
-class ValueTarget(_TwoStep):
+class ValueTarget(Units):
     """act = reward + discount * V in the plus phase, and the last trial's V before it.
 
     The reward comes in as `ge`, through a fixed weight of 1.
@@ -89,16 +88,28 @@ class ValueTarget(_TwoStep):
     prediction: ns.Layer
     discount: float = param(0.9, low=0, high=1)
 
+    plus = plus_phase
+
+    def check(self, site: Site) -> None:
+        super().check(site)
+        require_units(self, site)
+
     @kernel("activate")
     def activate(self, prediction: View, clock: View) -> None:
         now = self.ge[0] + self.discount * prediction.act[0]
         self.act[0] = now if clock.phase >= self.plus else prediction.act_p[0]
 
 
-class TemporalDifference(_TwoStep):
+class TemporalDifference(Formula):
     """act = the ValueTarget's change from the minus phase to the plus phase, and 0 before."""
 
     target: ns.Layer
+
+    plus = plus_phase
+
+    def check(self, site: Site) -> None:
+        super().check(site)
+        require_units(self, site)
 
     @kernel("activate")
     def activate(self, target: View, clock: View) -> None:

@@ -182,6 +182,7 @@ def _initial(projection: Any, given: dict[str, Any]) -> Any:
     now = now if isinstance(now, ns.Uniform) else ns.Uniform(now, now, symmetric=False)
     mean = given.get("WtInit.Mean", (now.high + now.low) / 2)
     spread = given.get("WtInit.Var", (now.high - now.low) / 2)
-    return ns.Uniform(
-        mean - spread, mean + spread, symmetric=given.get("WtInit.Sym", now.symmetric)
-    )
+    low, high = mean - spread, mean + spread
+    is_drawn_anew = "WtInit.Mean" in given or "WtInit.Var" in given
+    clipped = (low < 0 or high > 1) if is_drawn_anew else now.clipped
+    return ns.Uniform(low, high, symmetric=given.get("WtInit.Sym", now.symmetric), clipped=clipped)

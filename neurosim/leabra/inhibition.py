@@ -2,9 +2,19 @@
 
 from typing import Any
 
-from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim import (
+    Mechanism,
+    Reference,
+    Site,
+    ValidationError,
+    Variable,
+    View,
+    derived,
+    kernel,
+    param,
+)
 from neurosim.kernels import at_least, lanes, mean, means, peak, row, span
-from neurosim.leabra.units import layer_decay, rate_of
+from neurosim.leabra.units import is_dead, layer_decay, over_living, rate_of
 
 
 def per_group(mechanism: Mechanism, site: Site) -> tuple[int]:
@@ -39,23 +49,30 @@ class Inhibition(Mechanism):
     def group_size(self, site: Site) -> int:
         return site.part.size // self.value("groups", site)
 
+    @derived
+    def shared(self, site: Site) -> Reference:
+        return Reference(site.part, "gi_pool" if self.value("pooled", site) else "gi_layer")
 
-def group_means(self: Inhibition, values: Any, results: Any) -> None:
+
+def group_means(self: Inhibition, layer: View, values: Any, results: Any) -> None:
+    """Fill `results` with each group's mean over its living units."""
     if self.pooled:
         means(values, self.group_size, results)
     else:
         results[0] = mean(values, 0, self.group_size)
+    for g in range(self.groups if layer.lesioned else 0):
+        results[g] *= over_living(layer, g, self.group_size)
 
 
-def share(self: Inhibition, layer: View) -> None:
+def share(self: Inhibition) -> None:
     """Give each group's `level` to its units."""
     if not self.pooled:
-        layer.gi_layer[0] = self.level[0]
+        self.shared[0] = self.level[0]
         return
     for g in range(self.groups):
         first = row(g, self.group_size)
         for j in lanes(self.group_size):  # the next pool overwrites what runs over
-            layer.gi_pool[first + j] = self.level[g]
+            self.shared[first + j] = self.level[g]
 
 
 class FFFB(Inhibition):
@@ -88,7 +105,7 @@ class FFFB(Inhibition):
 
     @kernel("trial_end")
     def remember(self, layer: View) -> None:
-        group_means(self, layer.act, self.mean_act)
+        group_means(self, layer, layer.act, self.mean_act)
 
     @kernel("trial_start")
     def start(self) -> None:
@@ -98,19 +115,19 @@ class FFFB(Inhibition):
 
     @kernel("inhibit")
     def inhibit(self, layer: View, clock: View) -> None:
-        group_means(self, layer.ge, self.mean_ge)
+        group_means(self, layer, layer.ge, self.mean_ge)
         if clock.cycle > 0:  # in the first cycle, what is left of the last trial's stands
-            group_means(self, layer.act, self.mean_act)
+            group_means(self, layer, layer.act, self.mean_act)
         for g in range(self.groups if self.pooled else 1):
             ge = highest = self.mean_ge[g]
             if self.uses_max:
                 for i in span(g, self.group_size):
-                    highest = peak(highest, layer.ge[i])
+                    highest = highest if is_dead(layer, i) else peak(highest, layer.ge[i])
                 ge += self.max_vs_avg * (highest - ge)
             self.ffi[g] = self.ff * at_least(ge - self.ff0, 0)
             self.fbi[g] += self.fb_rate * (self.fb * self.mean_act[g] - self.fbi[g])
             self.level[g] = self.gi * (self.ffi[g] + self.fbi[g])
-        share(self, layer)
+        share(self)
 
 
 class SelfInhibition(Mechanism):

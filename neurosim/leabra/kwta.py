@@ -7,6 +7,7 @@ from neurosim.kernels import Real, at_least, peak, span, where
 from neurosim.leabra.inhibition import Inhibition, per_group, share
 from neurosim.leabra.neuron import Neuron
 from neurosim.leabra.rate import nxx1
+from neurosim.leabra.units import is_dead, living
 
 _HUGE, _HALVINGS = 3e38, 10
 
@@ -67,14 +68,19 @@ class KWTA(_ByThreshold):
     @kernel("inhibit")
     def inhibit(self, layer: View) -> None:
         for g in range(self.groups):
-            high, low = _border(self, layer, g)
+            size = np.int64(living(layer, g, self.group_size))
+            if size == 0:
+                self.level[g] = 0
+                continue
+            k = min(self.k, size)
+            high, low = _border(self, layer, g, k)
             if self.averaged:
-                high, low = _means(self, layer, g, high)
+                high, low = _means(self, layer, g, high, k, size)
             high = self.g_theta[0] * high + self.g_theta[1]
-            low = self.g_theta[0] * low + self.g_theta[1] if self.k < self.group_size else 0
+            low = self.g_theta[0] * low + self.g_theta[1] if k < size else 0
             low = min(low, (1 - self.tie_gap) * high)
             self.level[g] = at_least(low + self.q * (high - low), 0)
-        share(self, layer)
+        share(self)
 
 
 class AverageKWTA(KWTA):
@@ -117,35 +123,42 @@ class SoftWTA(_ByThreshold):
         for g in range(self.groups):
             high, minus_low = -_HUGE, -_HUGE
             for i in span(g, self.group_size):
-                high, minus_low = peak(high, layer.ge[i]), peak(minus_low, -layer.ge[i])
+                if not is_dead(layer, i):
+                    high, minus_low = peak(high, layer.ge[i]), peak(minus_low, -layer.ge[i])
+            if layer.lesioned and high == -_HUGE:
+                self.level[g] = 0
+                continue
             step = 1 / (neuron.rate.gain * neuron.gbar_e)
             low = (high if self.k == 1 else -minus_low) - self.lead * step
             high += 2 * step
             for _ in range(_HALVINGS if self.k == 1 else 2 * _HALVINGS):
                 middle, activity = (low + high) / 2, 0.0
                 for i in span(g, self.group_size):
-                    activity += nxx1(neuron.rate, neuron.gbar_e * (layer.ge[i] - middle))
+                    if not is_dead(layer, i):
+                        activity += nxx1(neuron.rate, neuron.gbar_e * (layer.ge[i] - middle))
                 too_much = activity > np.float32(self.k) * self.full
                 low, high = where(too_much, middle, low), where(too_much, high, middle)
             self.level[g] = at_least(self.g_theta[0] * (low + high) / 2 + self.g_theta[1], 0)
-        share(self, layer)
+        share(self)
 
 
-def _border(self: KWTA, layer: View, g: int) -> tuple[float, float]:
+def _border(self: KWTA, layer: View, g: int, k: int) -> tuple[float, float]:
     """Return the kth and (k+1)th largest ge, by bisection. A settling layer takes one pass."""
     high, low, cut = _HUGE, -_HUGE, self.cut[g]
     for _ in range(self.group_size + 1):  # each pass but the first rules out a unit
         count, minus_least, most, top, minus_bottom = 0.0, -_HUGE, -_HUGE, -_HUGE, -_HUGE
         for i in span(g, self.group_size):
+            if is_dead(layer, i):
+                continue
             ge = layer.ge[i]
             count += where(ge > cut, 1, 0)
             minus_least = peak(minus_least, where(ge > cut, -ge, -_HUGE))
             most = peak(most, where(ge > cut, -_HUGE, ge))
             top, minus_bottom = peak(top, ge), peak(minus_bottom, -ge)
-        if count == self.k:
+        if count == k:
             self.cut[g] = cut
             return -minus_least, most
-        if count > self.k:
+        if count > k:
             high, low = min(high, top), -minus_least
         else:
             high, low = most, max(low, -minus_bottom)
@@ -156,10 +169,10 @@ def _border(self: KWTA, layer: View, g: int) -> tuple[float, float]:
     return high, high
 
 
-def _means(self: KWTA, layer: View, g: int, kth: Real) -> tuple[Real, Real]:
+def _means(self: KWTA, layer: View, g: int, kth: Real, k: int, size: int) -> tuple[Real, Real]:
     above = below = 0.0
     for i in span(g, self.group_size):
-        above += at_least(layer.ge[i] - kth, 0)
-        below += at_least(kth - layer.ge[i], 0)
-    losers = max(self.group_size - self.k, 1)
-    return kth + above / np.float32(self.k), kth - below / np.float32(losers)
+        if not is_dead(layer, i):
+            above += at_least(layer.ge[i] - kth, 0)
+            below += at_least(kth - layer.ge[i], 0)
+    return kth + above / np.float32(k), kth - below / np.float32(max(size - k, 1))

@@ -102,7 +102,7 @@ def _charge(self: Neuron, i: int) -> None:
     if self.adapts:
         inet += self.gbar_k * self.gk[i] * (self.erev_k - vm)
     self.inet[i] = inet
-    self.vm[i] = vm = clip(vm + self.vm_rate * inet, self.vm_min, self.vm_max)
+    self.vm[i] = vm = clip(vm + self.vm_rate * self.inet[i], self.vm_min, self.vm_max)
 
     opposed = gi * (self.erev_i - theta) + self.gbar_l * (self.erev_l - theta)
     excess = ge - opposed * self.per_excitation

@@ -1,6 +1,6 @@
 """How activity travels: only its changes are sent, scaled by how much input is expected."""
 
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -15,7 +15,8 @@ from neurosim import (
     kernel,
     param,
 )
-from neurosim.kernels import at_least, fan_out, lanes, list_nonzero, mean, synapse, where
+from neurosim.kernels import at_least, fan_out, lanes, list_nonzero, synapse, where
+from neurosim.leabra.units import living_mean
 
 
 class Axons(Mechanism):
@@ -69,6 +70,9 @@ class ExpectedActivity(Mechanism):
     act_m_avg = Variable("one", "initial", learned=True)
     act_p_avg = Variable("one", "initial", learned=True)
 
+    def used_up(self) -> tuple[str, ...]:
+        return () if self.fixed else ("initial", "use_first")
+
     @property
     def first_rate(self) -> float:
         return 0.5 if self.use_first else 1 / self.tau
@@ -76,12 +80,11 @@ class ExpectedActivity(Mechanism):
     @kernel("trial_start")
     def update(self, layer: View, clock: View) -> None:
         if clock.learning:
-            self.act_m_avg[0] = _followed(self, self.act_m_avg[0], layer.act_m)
-            self.act_p_avg[0] = _followed(self, self.act_p_avg[0], layer.act_p)
+            self.act_m_avg[0] = _followed(self, self.act_m_avg[0], living_mean(layer, layer.act_m))
+            self.act_p_avg[0] = _followed(self, self.act_p_avg[0], living_mean(layer, layer.act_p))
 
 
-def _followed(self: ExpectedActivity, average: float, activity: Any) -> float:
-    now = mean(activity, 0, len(activity))
+def _followed(self: ExpectedActivity, average: float, now: float) -> float:
     rate = self.first_rate if average == self.initial else 1 / self.tau
     return average if now < 0.0001 else average + rate * (now - average)
 
@@ -96,6 +99,8 @@ class Excitatory(Mechanism):
     effect: ClassVar[str] = "excitatory"
 
     gscale = Variable("one")
+    sent_gain = Variable("one", "gain")
+    """The `gain` with which this trial's input has been sent."""
 
     def check(self, site: Site) -> None:
         sender = site.part.sender
@@ -143,11 +148,18 @@ class Excitatory(Mechanism):
 
     @kernel("trial_start")
     def set_scale(self, sender: View) -> None:
-        share = self.expectation[0] + self.expectation[1] * sender.act_p_avg[0]
-        active = _whole(share * np.float32(sender.size))
-        if self.fan_in != sender.size:  # a sample of the senders may hold a few more than its share
-            active = min(_whole(share * self.fan_in) + 2, int(self.fan_in), active)
-        self.gscale[0] = self.strength / np.float32(active)
+        _set_scale(self, sender)
+
+    @kernel("change")
+    def rescale(self, projection: View, sender: View) -> None:
+        """Receivers hold the sum of what was sent, so they get the difference that it makes."""
+        before = self.gscale[0] * self.sent_gain[0]
+        _set_scale(self, sender)
+        more = self.gscale[0] * self.sent_gain[0] - before
+        for s in range(sender.size):
+            for j in range(fan_out(projection, s)):
+                k, r = synapse(projection, s, j)
+                self.target[r] += more * sender.act_sent[s] * projection.wt[k]
 
     @kernel("transmit", parallel=True)
     def transmit(self, projection: View, sender: View) -> None:
@@ -164,6 +176,14 @@ class Excitatory(Mechanism):
             for j in range(fan_out(projection, s)):
                 _, r = synapse(projection, s, j)
                 self.target[r] += _input(projection, sender, scale, s, j)
+
+
+def _set_scale(self: Excitatory, sender: View) -> None:
+    share = self.expectation[0] + self.expectation[1] * sender.act_p_avg[0]
+    active = _whole(share * np.float32(sender.size))
+    if self.fan_in != sender.size:  # a sample of the senders may hold a few more than its share
+        active = min(_whole(share * self.fan_in) + 2, int(self.fan_in), active)
+    self.gscale[0], self.sent_gain[0] = self.strength / np.float32(active), self.gain
 
 
 def _input(projection: View, sender: View, scale: float, s: int, nth: int) -> float:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from neurosim import Mechanism, Phase, Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import lanes
+from neurosim.kernels import Real, at_least, lanes, mean, total
 
 QUARTERS = (Phase("q1", 25), Phase("q2", 25), Phase("minus", 25), Phase("plus", 25))
 """A trial. The network's own answer stands at the end of "minus"; "plus" shows the outcome."""
@@ -50,12 +50,12 @@ class Units(Mechanism):
     """Activity at the end of the plus phase."""
     act_q0 = Variable("unit", activity=True)
     """Activity at the end of the trial before."""
-    ge = Variable("unit", "ge_init")
+    ge = Variable("unit", "ge_init", activity=True)
     ge_raw = Variable("unit", dtype=np.float64)
     """The sum of the excitatory inputs. It adds up many small changes, so float32 would drift."""
     ge_in = Variable("unit")
     """Projections add here what their input has changed by in this cycle."""
-    ge_bias = Variable("unit")
+    ge_bias = Variable("unit", summed=True)
     """Lasting excitation from within the layer: a soft clamp, or maintenance."""
     ge_gain = Variable("one", 1)
 
@@ -91,6 +91,41 @@ class Units(Mechanism):
     def keep_plus(self, layer: View) -> None:
         for i in lanes(layer.size):
             self.act_p[i] = self.act[i]
+
+
+class Formula(Units):
+    """Units whose activity follows from other layers' by a formula, so they take no excitation."""
+
+    unused = ("integ", "g_tau", "ge_init", "ge_in", "ge_bias", "ge_gain")
+
+    integrate = None  # type: ignore[assignment]
+
+
+def require_units(mechanism: Mechanism, site: Site, count: int = 1) -> None:
+    if site.part.size != count:
+        raise ValidationError(
+            f"{type(mechanism).__name__} computes {count} unit{'s' * (count > 1)}, but "
+            f"{site.part.name} has {site.part.size}."
+        )
+
+
+def is_dead(layer: View, i: int) -> bool:
+    return layer.lesioned and layer.alive[i] == 0
+
+
+def living(layer: View, nth: int, size: int) -> Real:
+    """Return how many of the nth run of `size` units are not lesioned."""
+    return total(layer.alive, nth, size) if layer.lesioned else np.float32(size)
+
+
+def over_living(layer: View, nth: int, size: int) -> Real:
+    """Return what turns a mean over such a run, whose dead units are 0, into one over the rest."""
+    return np.float32(size) / at_least(living(layer, nth, size), 1)
+
+
+def living_mean(layer: View, values: Any) -> Real:
+    over_all = mean(values, 0, layer.size)
+    return over_all * over_living(layer, 0, layer.size) if layer.lesioned else over_all
 
 
 def relax_units(neuron: Any, units: View, i: int, amount: float) -> None:

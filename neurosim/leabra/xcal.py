@@ -4,6 +4,7 @@ import numpy as np
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, kernel, param
 from neurosim.kernels import at_least, fan_out, peak, synapse, where
+from neurosim.leabra.units import is_dead
 from neurosim.leabra.weights import Balance, Contrast, bounded, enhanced, growth_factor, renewed
 
 
@@ -91,7 +92,7 @@ class XCAL(Mechanism):
         for r in range(receiver.size):
             self.strong_sum[r] = self.strong_count[r] = 0
         for s in range(sender.size):
-            for j in range(fan_out(projection, s)):
+            for j in range(0 if is_dead(sender, s) else fan_out(projection, s)):
                 k, r = synapse(projection, s, j)
                 strong = projection.wt[k] >= balance.floor
                 self.strong_sum[r] += projection.wt[k] if strong else 0

@@ -19,9 +19,10 @@ from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError
 from neurosim.io.atomic import FilePath, atomic_writer
 from neurosim.run.interventions import Interventions
+from neurosim.run.progress import Progress
 from neurosim.run.simulator import Simulator
 
-FORMAT, VERSION = "neurosim checkpoint", 1
+FORMAT, VERSION = "neurosim checkpoint", 2
 """A new parameter or variable needs no new version, if its default keeps the old behaviour.
 Renaming, retyping or removing one does, together with a translation of the older files."""
 
@@ -48,6 +49,9 @@ def save(sim: Simulator, path: FilePath, metadata: Mapping[str, Any] | None = No
         "held": {address: store(array) for address, array in state["interventions"].held.items()},
         "cut": sorted(state["interventions"].cut),
         "frozen": sorted(state["interventions"].frozen),
+        "dead": {name: store(mask) for name, mask in state["interventions"].dead.items()},
+        "progress": vars(state["progress"])
+        | {"scores": {name: store(rows) for name, rows in state["progress"].scores.items()}},
     }
     try:
         text = json.dumps(document, default=_as_json)
@@ -74,17 +78,24 @@ def load(path: FilePath) -> Simulator:
             with archive.open(key) as member:
                 return np.lib.format.read_array(member, allow_pickle=False)
 
+        def fetch_all(keys: Mapping[str, Any]) -> dict[str, NDArray[Any]]:
+            return {name: fetch(key) for name, key in keys.items()}
+
         network = stored.from_json(document["network"], fetch)
-        arrays = {address: fetch(key) for address, key in document["arrays"].items()}
+        arrays = fetch_all(document["arrays"])
         _check_clock(arrays[":clock"], len(network.schedule))
-        held = {address: fetch(key) for address, key in document["held"].items()}
+        held, dead = (fetch_all(document.get(kind, {})) for kind in ("held", "dead"))
+        progress = Progress(**document.get("progress", {}))
+        progress.scores = fetch_all(progress.scores)
+        cut, frozen = {*document["cut"]}, {*document["frozen"]}
         sim = Simulator.__new__(Simulator)
         sim.__setstate__(
             {
                 "network": network,
                 "seed": checked(document["seed"], int, "The seed", low=0),
                 "arrays": arrays,
-                "interventions": Interventions(held, {*document["cut"]}, {*document["frozen"]}),
+                "interventions": Interventions(held, cut, frozen, dead),
+                "progress": progress,
             }
         )
         if homeless := sorted((arrays | held).keys() - sim.__getstate__()["arrays"].keys()):
@@ -92,7 +103,24 @@ def load(path: FilePath) -> Simulator:
                 f"It holds {', '.join(homeless[:5])}, for which the network's mechanisms have no "
                 "variable. Load it with the code that saved it, or a later neurosim."
             )
+        if document["version"] == 1:
+            _mark_dead_units(sim, held)
         return sim
+
+
+def _mark_dead_units(sim: Simulator, held: Mapping[str, NDArray[Any]]) -> None:
+    """Version 1 stored a lesion as clamps at 0 on all of a layer's activity."""
+    for layer in sim.network.layers:
+        activity = {
+            f"{layer.name}.{slot}.{name}": variable
+            for slot, mechanism in layer.mechanisms().items()
+            for name, variable in mechanism.variables().items()
+            if variable.activity and variable.scope == "unit" and not variable.clamped_with
+        }
+        clamps = {address: held[address] for address in activity if address in held}
+        if clamps and len(clamps) >= min(len(activity), 2):
+            dead = np.logical_and.reduce([values == 0 for values in clamps.values()])
+            sim.lesion(layer, dead)
 
 
 def read_metadata(path: FilePath) -> dict[str, Any]:

@@ -1,43 +1,49 @@
-"""Keeps a network's state and its compiled program up to date, and runs batches of trials."""
+"""Keeps a network's state and its compiled program up to date, and runs staged trials."""
 
 import copy
-import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from neurosim.build import binding, growth
-from neurosim.build.catalogue import Catalogue, Entry
-from neurosim.build.state import EPOCH, IN_TRIAL, LEARNING, ROW, TRIAL, Snapshot, State, is_checked
+from neurosim.build import binding, contracts, growth, source
+from neurosim.build.state import (
+    EPOCH,
+    IN_TRIAL,
+    LEARNING,
+    PHASE,
+    ROW,
+    TRIAL,
+    Snapshot,
+    State,
+    is_checked,
+)
 from neurosim.describe.changes import fingerprint, refuse_fixed_changes
 from neurosim.describe.network import Network
 from neurosim.describe.parameters import Edits, checked
-from neurosim.describe.trials import Trials
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.record.recording import Recording
-from neurosim.run import hooks, loop
+from neurosim.run import hooks, loop, revision
 from neurosim.run.interventions import Interventions
 from neurosim.run.program import Program
 from neurosim.run.staging import Staging
 
-BATCH_SECONDS = 0.1
-"""How long compiled code runs before Python can answer Ctrl-C."""
-
 
 class Machine:
-    def __init__(self, network: Network, seed: int, carried: Snapshot) -> None:
-        self.network, self.seed = network, seed
+    def __init__(
+        self, network: Network, seed: int, carried: Snapshot, interventions: Interventions
+    ) -> None:
+        self.network, self.seed, self.interventions = network, seed, interventions
         self.hooks = hooks.current.get()
-        self.interventions = Interventions()
         self.recordings: list[Recording] = []
         self.threads = 1
+        self.batch_limits = [1, 1]
+        """How many trials to run at a time, without and with learning."""
         self._collected: tuple[str, ...] = ()
-        self._batch_limits = [1, 1]  # without and with learning
         self.hooks.prepare(network)
         self._edit, self._fingerprint = Edits.latest, fingerprint(network)
         self.described = self._own_copy()
+        self._is_sound = False  # a stored network opens even if it is not, and can then be mended
         self.adopt(State(copy.deepcopy(self.described), seed, carried))
 
     def _own_copy(self) -> Network:
@@ -45,13 +51,20 @@ class Machine:
         network.check()
         return network
 
-    def adopt(self, state: State) -> None:
-        kernels = binding.bind(state)
+    def check_contracts(self) -> None:
+        if not self._is_sound:
+            contracts.check(self.kernels, self.state.catalogue)
+            self._is_sound = True
+
+    def adopt(self, state: State, kernels: list[binding.BoundKernel] | None = None) -> None:
+        kernels = binding.bind(state, self.interventions.dead) if kernels is None else kernels
         for recording in self.recordings:  # all first, or some would watch a discarded state
             recording.check(state)
         for recording in self.recordings:
             recording.attach(state)
-        self.state, self._kernels = state, kernels
+        self.state, self.kernels = state, kernels
+        users = (each.step.source for each in kernels if not source.is_built_in(each.function))
+        self._users_code = list(dict.fromkeys(users))
         for address in self.interventions.held.keys() - state.arrays.keys():
             del self.interventions.held[address]  # its mechanism has been taken out
         logged = [entry for entry in state.catalogue.entries.values() if entry.variable.logged]
@@ -68,44 +81,36 @@ class Machine:
         self._program: Program | None = None
 
     def refresh(self) -> State:
-        """Take in any change to the description, and return the state."""
+        """Take in any change to the description or to users' kernels, and return the state."""
         edit = Edits.latest
-        if edit != self._edit:
-            now = fingerprint(self.network)
-            if now != self._fingerprint:
-                self.hooks.prepare(self.network)
-                now = fingerprint(self.network)
-                refuse_fixed_changes(self._fingerprint, now)
-                described = self._own_copy()
-                if self.state.clock[IN_TRIAL] and repr(described.schedule) != repr(
-                    self.described.schedule
-                ):
-                    raise SimulationError("Change the schedule between trials, not during one.")
-                self.adopt(State(copy.deepcopy(described), self.seed, self._kept(described)))
-                self.described, self._fingerprint = described, now
-            self._edit = edit
+        is_edited = edit != self._edit and fingerprint(self.network) != self._fingerprint
+        if is_edited or not all(each.is_current() for each in self._users_code):
+            self._revise()
+        self._edit = edit
         return self.state
 
-    def _kept(self, network: Network) -> Snapshot:
-        """Return the state, less the variables that the changed network starts afresh."""
-        network = copy.deepcopy(network)
-        for layer, room in zip(self.state.growing, self.state.room, strict=True):
-            network[layer.name].resize(int(room))
-        entries = Catalogue(network).entries
-        return {
-            address: array
-            for address, array in self.state.snapshot().items()
-            if address not in entries or not self._is_outdated(array, entries[address])
-        }
-
-    def _is_outdated(self, array: NDArray[Any], new: Entry) -> bool:
-        """Whether it has another shape or type now, or still holds a former initial value."""
-        if (array.shape, array.dtype) != (new.stored_shape, new.variable.dtype):
-            return True
-        old, clock = self.state.catalogue.entries[new.address], self.state.clock
-        if clock[TRIAL] or clock[IN_TRIAL] or not isinstance(old.variable.initial, str):
-            return False
-        return bool((array == getattr(old.mechanism, old.variable.initial)).all())
+    def _revise(self) -> None:
+        self.hooks.prepare(self.network)
+        before, now, clock = self._fingerprint, fingerprint(self.network), self.state.clock
+        refuse_fixed_changes(before, now)
+        described = self._own_copy()
+        if clock[IN_TRIAL] and repr(described.schedule) != repr(self.described.schedule):
+            raise SimulationError("Change the schedule between trials, not during one.")
+        if clock[TRIAL]:
+            revision.refuse_used_up(self.described, described)
+        carried = revision.kept(self.state, self.kernels, described)
+        state = State(copy.deepcopy(described), self.seed, carried)
+        kernels, due = binding.bind(state, self.interventions.dead), []
+        if self._is_sound:
+            contracts.check(kernels, state.catalogue)
+        if clock[IN_TRIAL] and clock[PHASE] < len(described.schedule):
+            changes = [address for address in now if now[address] != before.get(address)]
+            active = [list(filter(self.interventions.allows, ks)) for ks in (self.kernels, kernels)]
+            due = revision.catching_up(active[0], active[1], changes)
+        self.adopt(state, kernels)
+        self.described, self._fingerprint = described, now
+        for step in self.program.steps_of(due) if due else ():
+            step.run()
 
     def make_room(self) -> None:
         self.adopt(growth.enlarged(self.state, copy.deepcopy(self.described)))
@@ -113,11 +118,12 @@ class Machine:
     @property
     def program(self) -> Program:
         if self._program is None:
+            self.check_contracts()
             results = [*self.logged.values(), *map(self.state.catalogue.find, self._collected)]
-            staging = Staging(self.state, results)
+            staging = Staging(self.state, self.kernels, results)
             self._program = Program(
                 self.state,
-                self._kernels,
+                self.kernels,
                 staging,
                 self.interventions,
                 self.recordings,
@@ -141,55 +147,11 @@ class Machine:
         if self.state.growing and (self.state.live >= self.state.room).any():
             self.make_room()
 
-    def run_table(
-        self, trials: Trials, learn: bool, collect: Sequence[str] = ()
-    ) -> dict[str, NDArray[Any]]:
-        """Run trials in their order. Return the logged and collected variables, rows first."""
-        trials = trials.meet(self.network)
-        self.prepare(learn)
-        for entry in map(self.state.catalogue.find, collect):
-            if learn and growth.touches_growth(entry.part):
-                raise ValidationError(
-                    f"{entry.address} may grow while learning. Record it instead."
-                )
-        if tuple(collect) != self._collected:
-            self._collected = tuple(collect)
+    def collect(self, addresses: tuple[str, ...]) -> None:
+        """Have these variables copied out after each trial, besides the logged ones."""
+        if addresses != self._collected:
+            self._collected = addresses
             self.relink()
-        for name, patterns in trials.patterns.items():
-            self.program.staging.check(
-                name, patterns.shape[1:] if trials.given[name].any() else None
-            )
-            self.program.staging.check_values(name, patterns)
-        for name in trials.info.keys() & self.program.staging.inputs.keys():
-            raise ValidationError(
-                f"The column {name!r} only describes the trials, or holds text, so it would not "
-                f"reach {name}. Give it as a pattern of numbers, or rename it."
-            )
-        patterns_in_use = {k: v for k, v in trials.patterns.items() if trials.given[k].any()}
-        for recording in self.recordings:
-            recording.expect(trials.count)
-        labels = trials.labels if self.recordings else None
-        entries = self.program.staging.results
-        results = [np.empty((trials.count, e.size), e.variable.dtype) for e in entries]
-        done = 0
-        while done < trials.count:
-            staging = self.program.staging
-            count = min(trials.count - done, staging.capacity, self._batch_limits[learn])
-            count = min([count, *(recording.make_room() for recording in self.recordings)])
-            batch = slice(done, done + count)
-            staging.load(patterns_in_use, trials.given, batch)
-            started = time.perf_counter()
-            ran = self.advance(count, None if labels is None else labels[batch])
-            pace = ran / max(time.perf_counter() - started, 1e-6)
-            self._batch_limits[learn] = max(1, int(min(pace * BATCH_SECONDS, 64 * count + 64)))
-            for result, output in zip(results, staging.outputs, strict=True):
-                result[done : done + ran] = output[:ran]
-            done += ran
-        names = [*self.logged, *collect]
-        return {
-            name: growth.as_seen(self.state, self.state.catalogue.entries[entry.address], result)
-            for name, entry, result in zip(names, entries, results, strict=True)
-        }
 
     def stage_one(self, patterns: Mapping[str, Any]) -> None:
         if not isinstance(patterns, Mapping):
@@ -205,8 +167,8 @@ class Machine:
             recording.make_room()
         self.advance(1, [label], cycles, phases)
 
-    def advance(self, rows: int, labels: Any, cycles: int = -1, phases: int = -1) -> int:
-        """Run staged trials, and return how many ended."""
+    def advance(self, rows: int, labels: Any, cycles: int = -1, phases: int = -1) -> None:
+        """Run staged trials."""
         self.hooks.tick()
         program, clock = self.program, self.state.clock
         clock[ROW] = 0
@@ -220,12 +182,8 @@ class Machine:
         elif outcome != loop.DONE:
             where = f"in trial {clock[TRIAL]} (epoch {clock[EPOCH]}), counting from 0"
             if outcome == loop.FAILED:
-                raise SimulationError(
-                    f"{program.loop.failed_step.label} raised an exception {where}. "
-                    "For its traceback, run again with NUMBA_DISABLE_JIT=1."
-                )
+                raise program.loop.failed_step.failure(f" {where}")
             raise self._not_finite(where)
-        return int(clock[ROW])
 
     def _not_finite(self, where: str) -> SimulationError:
         faulty = [

@@ -1,5 +1,6 @@
 """Orders the steps of a trial: kernels, clamps, inputs, results and recordings."""
 
+import functools
 import itertools
 from collections.abc import Iterable, Sequence
 
@@ -29,6 +30,8 @@ class Program:
         self._batches: list[list[list[Step]]] = []
         self._kernels = list(filter(interventions.allows, kernels))
         self._holds = interventions.holds(state)
+        self._guards = functools.cache(functools.partial(interventions.guards, state))
+        self._is_guarded = bool(interventions.dead or interventions.frozen or interventions.cut)
 
         def recorded(every: str) -> list[Step]:
             return [step for each in recordings if each.every == every for step in each.steps]
@@ -55,10 +58,19 @@ class Program:
     def presenting(self, names: Iterable[str]) -> list[Step]:
         """Return the steps that give these layers and signals their staged patterns."""
         names = list(names)
-        reacting = [
-            k.step for k in self._kernels if k.stage == "present" and k.site.part.name in names
-        ]
-        return self._with_holds([*(self.staging.feeds[name] for name in names), *reacting])
+        reacting = (k for k in self._kernels if k.stage == "present" and k.site.part.name in names)
+        feeds = self._with_holds(self.staging.feeds[name] for name in names)
+        return feeds + self.steps_of(reacting)
+
+    def steps_of(self, kernels: Iterable[BoundKernel]) -> list[Step]:
+        """Return the kernels' steps, with those that sums and interventions put round them."""
+        steps = []
+        for kernel in kernels:
+            written = kernel.writes if self._is_guarded else ()
+            guards = [pair for pair in map(self._guards, written) if pair]
+            steps += [before for before, _ in guards]
+            steps += self._with_holds([kernel.step, *(after for _, after in guards), *kernel.sums])
+        return steps
 
     def _stages(self, *stages: str, phase: str | None = None) -> list[Step | int]:
         """Return the steps in order. A number stands for one of the team's batches."""
@@ -75,13 +87,12 @@ class Program:
                     steps.append(len(self._batches))
                     self._batches.append([[each.step for each in job] for _, job in by_receiver])
                 else:
-                    steps += self._with_holds(kernel.step for kernel in kernels)
+                    steps += self.steps_of(kernels)
         return steps
 
     def _is_shared(self, kernel: BoundKernel) -> bool:
-        held = any(array in self._holds for array in kernel.step.arrays)
-        is_projection = isinstance(kernel.site.part, Projection)
-        return self._threaded and kernel.parallel and is_projection and not held
+        can_be = self._threaded and kernel.parallel and isinstance(kernel.site.part, Projection)
+        return can_be and len(self.steps_of([kernel])) == 1
 
     def _with_holds(self, steps: Iterable[Step]) -> list[Step]:
         """Put a held variable back after each step that could have written it."""

@@ -15,11 +15,15 @@ from neurosim.build.state import CYCLE, EPOCH, IN_TRIAL, PHASE, TRIAL, Snapshot
 from neurosim.describe.network import Network
 from neurosim.describe.parameters import checked
 from neurosim.describe.parts import Layer, Part, Projection
-from neurosim.describe.trials import Task, as_trials, draw_epoch
+from neurosim.describe.trials import Task, as_trials
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.record.recording import Recording
 from neurosim.run import access, tables
+from neurosim.run.batches import Batches
+from neurosim.run.interventions import Interventions
 from neurosim.run.machine import Machine
+from neurosim.run.progress import Progress
+from neurosim.run.training import Training
 
 if TYPE_CHECKING:
     import pandas
@@ -33,15 +37,25 @@ class Simulator:
     A later change to the network's parameters takes effect at the next call, or is refused.
     """
 
-    __slots__ = ("__weakref__", "_label", "_machine")
+    __slots__ = ("__weakref__", "_label", "_machine", "_training")
 
     def __init__(self, network: Network, seed: int = 0, *, threads: int = 1) -> None:
         """`threads` share the projections, with the same result. It pays from 500 units a layer."""
-        self._start(checked(network, Network, "network"), checked(seed, int, "seed", low=0), {})
+        checked(network, Network, "network")
+        self._start(network, checked(seed, int, "seed", low=0), {}, Interventions(), Progress())
+        self._machine.check_contracts()
         self._machine.threads = checked(threads, int, "threads", low=1, high=os.cpu_count() or 1)
 
-    def _start(self, network: Network, seed: int, carried: Snapshot) -> None:
-        self._machine = Machine(network, seed, carried)
+    def _start(
+        self,
+        network: Network,
+        seed: int,
+        carried: Snapshot,
+        interventions: Interventions,
+        progress: Progress,
+    ) -> None:
+        self._machine = Machine(network, seed, carried, interventions)
+        self._training = Training(self._machine, progress)
         self._label = ""
 
     # Running whole trials
@@ -57,6 +71,8 @@ class Simulator:
     ) -> pandas.DataFrame:
         """Learn a task, and return a row per epoch with the mean scores of its scored trials.
 
+        Called again with the same task, it carries on an epoch that was interrupted, and a streak.
+
         Args:
             task: A table of trials, which each epoch shuffles, or a function `rng -> trials`.
             epochs: The most epochs to run.
@@ -67,19 +83,22 @@ class Simulator:
             after_epoch: Called with each epoch's row. It may change parameters, add columns to
                 the row, or return True to stop.
         """
-        machine, log = self._machine, tables.EpochLog(self._machine, until_clean, until_streak)
+        machine, training = self._machine, self._training
+        log = tables.EpochLog(machine, training.progress, until_clean, until_streak)
         task = task if callable(task) else as_trials(task)
+        training.begin(task, counts=bool(until_clean or until_streak))
         machine.link()
         for index in range(checked(epochs, int, "epochs", low=0)):
-            trials = draw_epoch(task, wiring.generator(self.seed, f"epoch {self.epoch}"))
+            trials = training.draw(task)
             if index == 0 and not (until_clean or until_streak or after_epoch):
                 for recording in machine.recordings:
                     recording.expect(epochs * trials.count)
-            results = machine.run_table(trials, learn=True)
-            machine.state.clock[EPOCH] += 1
-            row = log.add(self.epoch, trials, results)
+            row = training.run_epoch(task, trials, log)
+            converged = log.converged
             verdict = after_epoch(row) if after_epoch else None
-            if verdict is True or verdict is np.True_ or log.converged:
+            if converged:
+                training.progress.task = ""  # so that a later call earns its own streak
+            if verdict is True or verdict is np.True_ or converged:
                 break
         return log.frame()
 
@@ -100,7 +119,10 @@ class Simulator:
     ) -> dict[str, NDArray[Any]]:
         """Run trials once, in order. Return scores and collected variables as arrays."""
         collect = [collect] if isinstance(collect, str) else collect
-        return self._machine.run_table(as_trials(trials), learn, collect)
+        batches = Batches(self._machine, as_trials(trials), learn, collect)
+        while not batches.finished:
+            batches.advance()
+        return batches.results()
 
     def run_trial(
         self, patterns: Patterns, *, learn: bool = True, label: str = ""
@@ -121,8 +143,7 @@ class Simulator:
         machine = self._in_trial()
         machine.stage_one(patterns)
         for step in machine.program.presenting(patterns):
-            if not step.call():
-                raise SimulationError(f"{step.label} raised an exception.")
+            step.run()
 
     def run_cycles(self, count: int = 1) -> None:
         """Run cycles of the trial under way, on into its later phases."""
@@ -284,14 +305,15 @@ class Simulator:
             values: One number, or one for each element that is held.
             units: Flat indices, or a mask, of the elements to hold. By default, all.
         """
-        self._machine.interventions.clamp(self._machine.refresh(), address, values, units)
-        self._machine.relink()
+        machine = self._machine
+        machine.interventions.clamp(machine.refresh(), machine.kernels, address, values, units)
+        machine.relink()
 
     def lesion(self, part: Part | str, units: ArrayLike | None = None) -> None:
-        """Silence a layer or a signal, or some of its units, or cut a projection."""
-        found = self._part(part)
-        self._machine.interventions.lesion(self._machine.state, found, units)
-        self._machine.relink()
+        """Kill a layer or some of its units, silence a signal, or cut a projection."""
+        machine, found = self._machine, self._part(part)
+        machine.interventions.lesion(machine.state, machine.kernels, found, units)
+        machine.adopt(machine.state)
 
     def freeze(self, *projections: Projection | str) -> None:
         """Stop some projections from learning, or all of them."""
@@ -303,16 +325,14 @@ class Simulator:
         """Undo the clamps, lesions and freezing of one variable or part, or of everything."""
         machine, name = self._machine, target.name if isinstance(target, Part) else target
         machine.interventions = machine.interventions.without(machine.refresh(), name)
-        machine.relink()
+        machine.adopt(machine.state)
 
     def reset_activity(self) -> None:
         """Return to rest, and drop any trial under way. Weights and all else learned stay."""
+        self._machine.state.clock[IN_TRIAL] = 0
         state = self._machine.refresh()
-        for entry in state.catalogue.entries.values():
-            learned = entry.variable.learned
-            if not (entry.variable.scope == "synapse" if learned is None else learned):
-                state.initialise(entry)
-        state.clock[IN_TRIAL] = 0
+        state.rest(state.catalogue.entries.values())
+        self._machine.interventions.impose(state, state.catalogue.entries.values())
 
     # Saving
 
@@ -330,11 +350,14 @@ class Simulator:
             "network": machine.described,
             "seed": machine.seed,
             "interventions": machine.interventions,
+            "progress": self._training.progress,
         }
 
     def __setstate__(self, saved: Mapping[str, Any]) -> None:
-        self._start(saved["network"], saved["seed"], memory.copied(saved["arrays"]))
-        self._machine.interventions = saved["interventions"]
+        interventions = Interventions(**copy.deepcopy(vars(saved["interventions"])))
+        progress = copy.deepcopy(saved.get("progress", Progress()))
+        arrays = memory.copied(saved["arrays"])
+        self._start(saved["network"], saved["seed"], arrays, interventions, progress)
 
     def __copy__(self) -> Simulator:
         """A shallow copy would share its lesions and its description with the original."""

@@ -1,13 +1,13 @@
 """Buffers through which a batch of trials enters compiled code, and its results come back."""
 
-import warnings
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build import growth
+from neurosim.build import contracts, growth
+from neurosim.build.binding import BoundKernel
 from neurosim.build.catalogue import Entry
 from neurosim.build.state import ROW, State
 from neurosim.build.steps import Step
@@ -25,18 +25,21 @@ def feed_layer(row: int, rows: Any, present: Any, pattern: Any, given: Any) -> N
         pattern[i] = rows[row, i] if present[row] else 0
 
 
-def feed_signal(row: int, rows: Any, present: Any, pattern: Any, given: Any) -> None:
-    given[0] = present[row]
-    if present[row]:
+def feed_signal(row: int, rows: Any, present: Any, pattern: Any, given: Any, rest: float) -> None:
+    """`rest` takes the place of the last trial's pattern, unless it is NaN."""
+    if present[row] or (given[0] and not np.isnan(rest)):
         for i in range(len(pattern)):
-            pattern[i] = rows[row, i]
+            pattern[i] = rows[row, i] if present[row] else rest
+    given[0] = present[row]
 
 
 class Staging:
     """Any signal takes patterns, and so does a layer with the variables `pattern` and `given`."""
 
-    def __init__(self, state: State, results: Sequence[Entry]) -> None:
-        self.state, self.results = state, results
+    def __init__(
+        self, state: State, kernels: Sequence[BoundKernel], results: Sequence[Entry]
+    ) -> None:
+        self.state, self._kernels, self.results = state, kernels, results
         catalogue = state.catalogue
         self.inputs: dict[str, Entry] = {
             part.name: catalogue.find(part.name)
@@ -57,22 +60,29 @@ class Staging:
             for name, e in self.inputs.items()
         }
         self._accepted: set[tuple[str, tuple[int, ...]]] = set()
+        self._heeded: set[str] = set()
         self.feeds: dict[str, Step] = {}
         row = state.clock[ROW, ...]
         for present, (name, entry) in zip(self._present, self.inputs.items(), strict=True):
             rows = np.zeros((self.capacity, entry.size), np.float32)
             self._buffers[name] = rows, present
             target = state.arrays[entry.address].reshape(-1)
+            arrays = row, rows, present, target, state.arrays[self._given(entry).address]
             if isinstance(entry.part, Signal):
-                feed, given = feed_signal, catalogue.find(f"{name}.given")
+                rest = np.nan if entry.part.lasting else entry.part.initial
+                self.feeds[name] = Step(feed_signal, *arrays, rest)
             else:
-                feed, given = feed_layer, catalogue.of(entry.part, "given")
-            self.feeds[name] = Step(feed, row, rows, present, target, state.arrays[given.address])
+                self.feeds[name] = Step(feed_layer, *arrays)
         self.outputs = [np.zeros((self.capacity, e.size), e.variable.dtype) for e in results]
         self.collects = [
             Step(copy_out, row, state.arrays[entry.address].reshape(-1), rows)
             for entry, rows in zip(results, self.outputs, strict=True)
         ]
+
+    def _given(self, entry: Entry) -> Entry:
+        catalogue, part = self.state.catalogue, entry.part
+        is_signal = isinstance(part, Signal)
+        return catalogue.find(f"{part.name}.given") if is_signal else catalogue.of(part, "given")
 
     def check(self, name: str, shape: tuple[int, ...] | None) -> None:
         """Refuse a pattern unless it has the layer's shape, or is flat with one value per unit."""
@@ -82,9 +92,17 @@ class Staging:
                     f"{name} takes no patterns. These do: {', '.join(self.inputs)}."
                 )
             raise UnknownNameError("No layer or signal takes the pattern", name, self.inputs)
-        if shape is None:
+        if shape is None or (name, shape) in self._accepted:
             return
         entry = self.inputs[name]
+        if name not in self._heeded and (
+            kernel := contracts.overwriter(self._kernels, entry, self._given(entry))
+        ):
+            raise ValidationError(
+                f"{kernel.label} would overwrite a pattern for {name}. Drop the pattern, or hold "
+                "the value with sim.clamp. A mechanism that is to yield to patterns reads `given`."
+            )
+        self._heeded.add(name)
         wanted = entry.shape
         if entry.layer and entry.layer.grows:
             wanted = growth.live_shape(self.state, entry.layer)
@@ -103,10 +121,9 @@ class Staging:
             return
         if not np.isfinite(values).all():
             raise ValidationError(f"The pattern for {name} has a missing or infinite value.")
-        warnings.warn(
-            f"{name} cuts its patterns off at {low:g} and {high:g}, and some go beyond that. "
-            "Rescale them, or widen the layer's clamp.",
-            stacklevel=1,
+        raise ValidationError(
+            f"{name} takes values from {low:.3g} to {high:.3g}, but its patterns go from "
+            f"{values.min():g} to {values.max():g}. Rescale them, or widen the layer's clamp."
         )
 
     def load(
@@ -130,8 +147,7 @@ class Staging:
                 values = np.asarray(pattern, np.float32)
             except (TypeError, ValueError) as error:
                 raise ValidationError(f"The pattern for {name} must be numbers: {error}") from None
-            if (name, values.shape) not in self._accepted:
-                self.check(name, values.shape)
+            self.check(name, values.shape)
             self.check_values(name, values)
             buffer, present = self._buffers[name]
             present[0] = 1

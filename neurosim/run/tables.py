@@ -12,6 +12,7 @@ from neurosim.describe.parameters import checked
 from neurosim.describe.trials import Trials
 from neurosim.errors import ValidationError
 from neurosim.run.machine import Machine
+from neurosim.run.progress import Progress
 
 if TYPE_CHECKING:
     import pandas
@@ -29,7 +30,13 @@ def trial_frame(trials: Trials, results: Mapping[str, NDArray[Any]]) -> pandas.D
 class EpochLog:
     """Averages each real score over an epoch. One named "error" decides if the epoch is clean."""
 
-    def __init__(self, machine: Machine, until_clean: int | None, until_streak: int | None) -> None:
+    def __init__(
+        self,
+        machine: Machine,
+        progress: Progress,
+        until_clean: int | None,
+        until_streak: int | None,
+    ) -> None:
         machine.refresh()
         self._until_clean = checked(until_clean, int | None, "until_clean", low=1)
         self._until_streak = checked(until_streak, int | None, "until_streak", low=1)
@@ -43,7 +50,7 @@ class EpochLog:
             limit = "until_clean" if until_clean else "until_streak"
             raise ValidationError(f"{limit} needs a layer that logs errors, such as a Target.")
         self._rows: list[dict[str, float]] = []
-        self._clean = self._streak = self._longest_streak = 0
+        self._progress, self._longest_streak = progress, 0
 
     def add(self, epoch: int, trials: Trials, results: Mapping[str, Any]) -> dict[str, float]:
         row: dict[str, float] = {"epoch": epoch}
@@ -51,7 +58,8 @@ class EpochLog:
             values = results[name][trials.scored & ~np.isnan(results[name])]
             row[name] = float(values.mean(dtype=np.float64)) if len(values) else np.nan
         errors = [row[name] for name in self._errors if not np.isnan(row[name])]
-        self._clean = self._clean + 1 if errors and not any(errors) else 0
+        is_clean = self._until_clean and errors and not any(errors)
+        self._progress.clean = self._progress.clean + 1 if is_clean else 0
         if self._until_streak:
             self._follow_streak(np.array([results[name][trials.scored] for name in self._errors]))
         self._rows.append(row)
@@ -59,13 +67,13 @@ class EpochLog:
 
     def _follow_streak(self, errors: NDArray[Any]) -> None:
         wrong = np.nansum(errors[:, ~np.isnan(errors).all(axis=0)], axis=0)
-        streaks = np.diff([-1 - self._streak, *np.flatnonzero(wrong), len(wrong)]) - 1
-        self._streak, self._longest_streak = streaks[-1], streaks.max()
+        streaks = np.diff([-1 - self._progress.streak, *np.flatnonzero(wrong), len(wrong)]) - 1
+        self._progress.streak, self._longest_streak = int(streaks[-1]), streaks.max()
 
     @property
     def converged(self) -> bool:
-        return bool(
-            self._clean >= (self._until_clean or np.inf)
+        return bool(self._rows) and bool(
+            self._progress.clean >= (self._until_clean or np.inf)
             or self._longest_streak >= (self._until_streak or np.inf)
         )
 

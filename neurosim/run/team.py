@@ -13,7 +13,6 @@ import numpy as np
 from neurosim.build import steps as step_table
 from neurosim.build.steps import Step, atomic_add, atomic_read, atomic_write, call
 from neurosim.describe.mechanism import View
-from neurosim.errors import SimulationError
 
 # Words that the threads share, a cache line apart. OFFER holds the end of the jobs on offer in its
 # upper half and the next one in its lower half, so that one atomic step claims a job.
@@ -81,5 +80,5 @@ class Team:
             finally:
                 self._words[STOP] = 1
         if failed := self._words[FAILED_STEP]:
-            raise SimulationError(f"{self._steps[failed - 1].label} raised an exception.")
+            raise self._steps[failed - 1].failure()
         return outcome

@@ -40,19 +40,14 @@ def build(run: RateRun, layout: Layout, neurons: brian2.NeuronGroup, cycle_ms: i
     for layer in run.roles.simulated:
         for slot, pool in zip(LINKS, pool_of, strict=True):
             if inhibition := translated(layer, slot):
-                site, span = Site(run.network, layer, slot), layout.span(layer.name)
-                size, first = inhibition.value("group_size", site), sum(n for n, _ in blocks)
-                pool[span] = first + np.arange(span.stop - span.start) // size
-                if isinstance(inhibition, leabra.SoftWTA):
-                    inhibition = leabra.KWTA(k=inhibition.k)
-                if isinstance(inhibition, leabra.FFFB):
-                    values, weigh = _fffb(inhibition, cycle_ms)
-                else:
-                    values, weigh = _kwta(inhibition, size, inhibition.value("g_theta", site))
-                count = (span.stop - span.start) // size
-                blocks.append((count, blocks[0][1] | values | {"decay": layer.neuron.decay}))
-                if weigh:
-                    rankings.append((span, slice(first, first + count), size, weigh))
+                site = Site(run.network, layer, slot)
+                for members in _members(run, layout, layer, inhibition.value("group_size", site)):
+                    first, (count, size) = sum(n for n, _ in blocks), members.shape
+                    pool[members] = first + np.arange(count)[:, None]
+                    values, weigh = _translated(inhibition, site, size, cycle_ms)
+                    blocks.append((count, blocks[0][1] | values | {"decay": layer.neuron.decay}))
+                    if weigh:
+                        rankings.append((members, slice(first, first + count), weigh))
 
     trial = run.cycles * cycle_ms * brian2.ms
     pools = groups.from_blocks(
@@ -69,6 +64,25 @@ def build(run: RateRun, layout: Layout, neurons: brian2.NeuronGroup, cycle_ms: i
     if rankings:
         objects.append(_ranking(neurons, pools, rankings))
     return objects
+
+
+def _members(run: RateRun, layout: Layout, layer: Any, size: int) -> list[NDArray[Any]]:
+    """Return the living neurons, a row for each pool, in an array for each size of pool."""
+    neurons = layout.neurons(layer.name).reshape(-1, size)
+    alive = np.tile(run.alive(layer), layout.copies).reshape(-1, size)
+    sizes = alive.sum(axis=1)
+    return [
+        neurons[sizes == n][alive[sizes == n]].reshape(-1, n) for n in np.unique(sizes[sizes > 0])
+    ]
+
+
+def _translated(
+    inhibition: Any, site: Site, size: int, cycle_ms: int
+) -> tuple[dict[str, Any], Weigh | None]:
+    if isinstance(inhibition, leabra.FFFB):
+        return _fffb(inhibition, cycle_ms)
+    kwta = leabra.KWTA(k=inhibition.k) if isinstance(inhibition, leabra.SoftWTA) else inhibition
+    return _kwta(kwta.replace(k=min(kwta.k, size)), size, kwta.value("g_theta", site))
 
 
 def _fffb(fffb: Any, cycle_ms: int) -> tuple[dict[str, Any], Weigh | None]:
@@ -96,12 +110,12 @@ def _kwta(
     return {"gi": 1, "ff": 1, "ff0": ff0, "fb": 0, "mean_share": 0}, weigh
 
 
-def _ranking(neurons: Any, pools: Any, rankings: list[tuple[slice, slice, int, Weigh]]) -> Any:
+def _ranking(neurons: Any, pools: Any, rankings: list[tuple[Any, slice, Weigh]]) -> Any:
     """Brian2's equations can sum over a pool but not sort it, so this one step is Python."""
     ge, ranked = neurons.variables["ge"], pools.variables["ranked_ge"]
 
     def rank() -> None:
-        for members, own, size, weigh in rankings:
-            ranked.get_value()[own] = weigh(np.sort(ge.get_value()[members].reshape(-1, size)))
+        for members, own, weigh in rankings:
+            ranked.get_value()[own] = weigh(np.sort(ge.get_value()[members]))
 
     return brian2.NetworkOperation(rank, clock=neurons.clock, when="groups", order=-1)

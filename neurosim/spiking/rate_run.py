@@ -29,9 +29,9 @@ class RateRun:
         self.sim.reset_activity()
         machine = self.sim._machine
         self.network = machine.state.network
-        self.roles = assign(machine.state, machine.interventions, replayed)
+        self.roles = assign(machine, replayed)
         self.layers = list(filter(self.roles.has_neurons, self.network.layers))
-        self._held = machine.interventions.held
+        self._held, self._dead = machine.interventions.held, machine.interventions.dead
 
         self.phase_ends = np.cumsum([phase.cycles for phase in self.network.schedule])
         self.cycles = int(self.phase_ends[-1])
@@ -48,6 +48,9 @@ class RateRun:
 
     def __getitem__(self, address: str) -> NDArray[np.float32]:
         return self._values[address].reshape(self.trials.count, self.cycles, -1)
+
+    def alive(self, layer: Any) -> NDArray[np.bool_]:
+        return ~self._dead.get(layer.name, np.zeros(layer.size, bool))
 
     def is_ever_free(self, layer: Any) -> bool:
         return bool(np.isnan(self.drives[layer.name].imposed).any())
@@ -86,7 +89,7 @@ class RateRun:
         sent = np.where(act > getattr(translated(layer, "axons"), "threshold", 0), act, 0)
         if not self.roles.is_simulated(layer):
             return Drive(sent)
-        held = ~np.isnan(self._held.get(f"{name}.neuron.act", np.nan))
+        held = ~np.isnan(self._held.get(f"{name}.neuron.act", np.nan)) | ~self.alive(layer)
         imposed = np.where(held | (self[f"{name}.hard_clamped"] != 0), sent, np.nan)
         ge_bias, ge_gain = self[f"{name}.ge_bias"], self[f"{name}.ge_gain"]
         if translated(layer, "noise"):

@@ -6,10 +6,8 @@ from typing import Any
 
 from neurosim import Layer, Projection, Site, UnknownNameError, ValidationError, leabra
 from neurosim.build.catalogue import Entry
-from neurosim.build.state import State
 from neurosim.leabra.clamping import Clamp
-from neurosim.run.interventions import Interventions
-from neurosim.spiking.writes import written
+from neurosim.run.machine import Machine
 
 TRANSLATED: dict[str, Any] = {
     "neuron": leabra.Neuron,
@@ -57,8 +55,8 @@ class Roles:
         return self.is_simulated(layer) or any(p.sender is layer for p in self.projections)
 
 
-def assign(state: State, interventions: Interventions, replayed: Collection[str]) -> Roles:
-    network = state.network
+def assign(machine: Machine, replayed: Collection[str]) -> Roles:
+    network = machine.state.network
     names = [layer.name for layer in network.layers]
     for name in set(replayed) - set(names):
         raise UnknownNameError(f"Network {network.name!r} has no layer", name, names)
@@ -86,29 +84,27 @@ def assign(state: State, interventions: Interventions, replayed: Collection[str]
         projection
         for projection in network.projections
         if projection.receiver in simulated
-        and projection.name not in interventions.cut
+        and projection.name not in machine.interventions.cut
         and translated(projection, "transmission")
     ]
     for projection in projections:
         if _target(Site(network, projection, "transmission")) not in ("ge_in", "gi_in"):
             raise _refusal(projection.receiver, f"{projection.name} drives no conductance of it")
     roles = Roles(simulated, projections, {layer.name: set() for layer in simulated})
-    for entry, source in _outside_changes(state, interventions):
+    for entry, source in _outside_changes(machine):
         _admit(roles, entry, source)
     return roles
 
 
-def _outside_changes(state: State, interventions: Interventions) -> Iterator[tuple[Entry, str]]:
+def _outside_changes(machine: Machine) -> Iterator[tuple[Entry, str]]:
     """Yield each variable that is set by something with no spiking counterpart, and by what."""
-    for site, mechanism in state.network.sites():
-        source = f"{type(mechanism).__name__} at {site.address}"
-        for kernel, timing in mechanism.kernels():
-            idle = timing.stage == "learn" or site.part.name in interventions.cut
-            idle = idle or bool(timing.when and not mechanism.value(timing.when, site))
-            if not idle and not (_is_built_in(kernel) and translated(site.part, site.slot)):
-                for entry in written(kernel, mechanism, site, state.catalogue):
-                    yield entry, source
-    for entry in map(state.catalogue.find, interventions.held):
+    for kernel in filter(machine.interventions.allows, machine.kernels):
+        site = kernel.site
+        has_counterpart = _is_built_in(kernel.function) and translated(site.part, site.slot)
+        if kernel.stage not in ("learn", "change") and not has_counterpart:
+            for entry in sorted(kernel.writes, key=lambda entry: entry.address):
+                yield entry, f"{type(kernel.mechanism).__name__} at {site.address}"
+    for entry in map(machine.state.catalogue.find, machine.interventions.held):
         if entry.name not in ("act", "wt"):  # held activity is imposed, and weights stay anyway
             yield entry, "sim.clamp"
 

@@ -3,12 +3,13 @@
 from neurosim import Layer, Mechanism, Signal, Site, ValidationError, View, kernel, leabra, param
 from neurosim.kernels import fan_out, synapse
 from neurosim.models.pbwm.classic.stripes import require_stripes
+from neurosim.models.pbwm.critic import was_given
 
 
 class PrimaryValue(Mechanism):
     """Sits on PVi, the unit that expects reward, and compares it with the reward itself, PVe.
 
-    reward = 1 for a right answer, 0 for a wrong one, 0.5 without feedback
+    reward = the task's own, or else 1 if right and 0 if wrong; 0.5 without feedback
     pv_error = reward - PVi
     pv_filter = 1 if either is below `low` or above `high`: feedback came, or was expected
     """
@@ -23,10 +24,13 @@ class PrimaryValue(Mechanism):
 
     writes = ("reward", "pv_error", "pv_filter")
 
+    reward_given = was_given("reward")
+
     @kernel("phase_start", during="plus")
     def compare(self, layer: View, answer: View) -> None:
-        judged = self.feedback[0] != 0 and answer.given[0] != 0
-        self.reward[0] = reward = answer.correct[0] if judged else 0.5
+        judged = self.feedback[0] != 0 and (answer.given[0] != 0 or self.reward_given[0] != 0)
+        earned = self.reward[0] if self.reward_given[0] else answer.correct[0]
+        self.reward[0] = reward = earned if judged else 0.5
         expected = layer.act_m[0]
         self.pv_error[0] = reward - expected
         self.pv_filter[0] = min(reward, expected) < self.low or max(reward, expected) > self.high

@@ -16,14 +16,14 @@ from neurosim.models.pbwm.patterns import copies
 
 
 class RewardIfRight(leabra.InputClamp):
-    """On a trial with feedback, clamps to 1 for a right answer and to 0 for a wrong one."""
+    """Unless it has a pattern, feedback clamps it to 1 for a right answer and 0 for a wrong one."""
 
     answer: leabra.Target
     feedback: ns.Signal
 
     @ns.kernel("phase_start", during="plus")
     def reward(self, layer: ns.View, answer: ns.View) -> None:
-        if self.feedback[0] and answer.given[0]:
+        if self.feedback[0] and answer.given[0] and not self.given[0]:
             self.pattern[0] = answer.correct[0]
             engage(self, layer, True)
 
@@ -45,7 +45,7 @@ def build_network(
     if checked(stripes, int, "stripes", low=2) % 2:
         raise ns.ValidationError(f"Go Leabra's stripes stand in pairs, so not {stripes} of them.")
     net = ns.Network("Go Leabra's PBWM", leabra.QUARTERS)
-    net.add(ns.Signal("feedback", initial=1))
+    net.add(ns.Signal("feedback", initial=1, lasting=False))
     for name in ("dopamine", "acetylcholine", "gate_now"):
         net.add(ns.Signal(name))
     net.add(ns.Signal("gates", 2 * stripes))

@@ -1,0 +1,72 @@
+"""Runs the epochs of training, and keeps the simulator's progress through them."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from neurosim.build import wiring
+from neurosim.build.state import EPOCH
+from neurosim.describe.trials import Task, Trials, draw_epoch
+from neurosim.run.batches import Batches
+from neurosim.run.machine import Machine
+from neurosim.run.progress import Progress, postponed_interrupt, signature
+from neurosim.run.tables import EpochLog
+
+
+class Training:
+    def __init__(self, machine: Machine, progress: Progress) -> None:
+        self._machine, self.progress = machine, progress
+        self._broken_off: tuple[Task, Trials] | None = None
+
+    def begin(self, task: Task, counts: bool) -> None:
+        """Start counting streaks afresh, unless this call carries on the count of the last."""
+        name = signature(task) if counts else ""
+        if not counts or name != self.progress.task:
+            self.progress.task, self.progress.clean, self.progress.streak = name, 0, 0
+
+    def draw(self, task: Task) -> Trials:
+        if self._broken_off and self._broken_off[0] is task and callable(task):
+            return self._broken_off[1]  # a task with a state of its own would draw others
+        purpose = f"epoch {self._machine.state.clock[EPOCH]}"
+        return draw_epoch(task, wiring.generator(self._machine.seed, purpose))
+
+    def run_epoch(self, task: Task, trials: Trials, log: EpochLog) -> dict[str, float]:
+        """Run what is left of an epoch, and return its row of the log."""
+        while True:  # again only if the user's own handler lets a Ctrl-C pass
+            progress = self.progress
+            if progress.done and progress.epoch != signature(trials):
+                progress.done, progress.scores = 0, {}
+            rest = trials.take(slice(progress.done, None)) if progress.done else trials
+            batches, row = Batches(self._machine, rest, learn=True), None
+            with postponed_interrupt() as interrupted:
+                try:
+                    while not (batches.finished or interrupted):
+                        batches.advance()
+                    if not interrupted:
+                        self._machine.state.clock[EPOCH] += 1
+                        epoch = int(self._machine.state.clock[EPOCH])
+                        row = log.add(epoch, trials, self._scores(batches))
+                finally:
+                    self._note(task, trials, batches if row is None else None)
+            if row is not None:
+                return row
+
+    def _scores(self, batches: Batches) -> dict[str, NDArray[Any]]:
+        done, earlier = self.progress.done, self.progress.scores
+        if not done:
+            return batches.results()
+        return {
+            name: np.concatenate([earlier.get(name, np.full(done, np.nan)), rows])
+            for name, rows in batches.results().items()
+            if rows.ndim == 1
+        }
+
+    def _note(self, task: Task, trials: Trials, unfinished: Batches | None) -> None:
+        progress = self.progress
+        if unfinished is None:
+            progress.epoch, progress.done, progress.scores, self._broken_off = "", 0, {}, None
+        else:
+            progress.epoch, progress.scores = signature(trials), self._scores(unfinished)
+            progress.done += unfinished.done
+            self._broken_off = task, trials

@@ -1,0 +1,248 @@
+"""Every parameter, slot and lesion of the built-in mechanisms has an effect, or is refused.
+
+An effect is on what the network does: its activity, signals, weights or scores. A change in
+mid-trial is undone when the trial ends, so one that waits for the next trial counts as having none.
+"""
+
+import copy
+import functools
+import inspect
+import typing
+
+import numpy as np
+import pytest
+from hosts import HOSTS, TRIALS
+
+import neurosim as ns
+from neurosim import leabra
+from neurosim.describe.parameters import Named, Parameters
+from neurosim.models import abl, pbwm
+from neurosim.models.pbwm import classic
+
+MOMENTS = ["before a run", "in mid-trial"]
+WARM_UP = 10
+ROUNDING = 1e-6
+
+
+@functools.cache
+def built(host):
+    net, columns = host(np.random.default_rng(0))
+    for size in sorted({signal.size for signal in net.signals}):
+        net.add(ns.Signal(f"spare {size}", size, initial=0.5))
+    return net, [{name: rows[row] for name, rows in columns.items()} for row in range(TRIALS)]
+
+
+def behaviour(sim, scores):
+    net = sim.network
+    shown = [f"{layer.name}.act" for layer in net.layers]
+    shown += [signal.name for signal in net.signals if not signal.name.startswith("spare")]
+    shown += [f"{each.name}.wt" for each in net.projections if each.weights is not None]
+    return {address: sim[address] for address in shown} | scores
+
+
+@functools.cache
+def unchanged(host):
+    """Return what the host does on each trial, and a copy of it after the first few."""
+    net, trials = built(host)
+    sim = ns.Simulator(copy.deepcopy(net), seed=1)
+    early = [behaviour(sim, sim.run_trial(trial)) for trial in trials[:WARM_UP]]
+    warm = copy.deepcopy(sim)
+    return early + [behaviour(sim, sim.run_trial(trial)) for trial in trials[WARM_UP:]], warm
+
+
+def differ(seen, usual, besides):
+    return seen.keys() != usual.keys() or any(
+        np.shape(seen[key]) != np.shape(values)
+        or not np.allclose(seen[key], values, 0, ROUNDING, equal_nan=True)
+        for key, values in usual.items()
+        if key.partition(".")[0] != besides
+    )
+
+
+def setting_matters(host, moment, address, value):
+    def put(net, new):
+        net.set(address, net[new.name] if isinstance(new, Named) else copy.deepcopy(new))
+
+    net, trials = built(host)
+    if moment == "before a run":
+        put(net := copy.deepcopy(net), value)
+        sim = ns.Simulator(net, seed=1)
+        pairs = zip(trials, unchanged(host)[0], strict=True)
+        return any(differ(behaviour(sim, sim.run_trial(t)), usual, None) for t, usual in pairs)
+    before = unchanged(host)[1].network.get(address)
+    part, slot = address.split(".")[:2]
+
+    def change(sim):
+        originals.append(getattr(sim.network[part], slot))
+        put(sim.network, value)
+
+    originals = [before]
+    return matters_in_mid_trial(
+        host, change, lambda sim: setattr(sim.network[part], slot, originals.pop())
+    )
+
+
+def matters_in_mid_trial(host, change, undo, besides=None):
+    usual, warm = unchanged(host)
+    sim = copy.deepcopy(warm)
+    for trial, expected in zip(built(host)[1][WARM_UP:], usual[WARM_UP:], strict=True):
+        sim.start_trial(trial)
+        sim.run_cycles(1)
+        change(sim)
+        if differ(behaviour(sim, sim.finish_trial()), expected, besides):
+            return True
+        undo(sim)
+    return False
+
+
+def verdict(attempts):
+    """One effect is enough. A refusal counts only if no value was taken to no effect."""
+    outcomes = set()
+    for attempt in attempts:
+        try:
+            if attempt():
+                return "acts"
+            outcomes.add("does nothing")
+        except ns.NeurosimError:
+            outcomes.add("is refused")
+    return "is refused" if outcomes == {"is refused"} else "does nothing"
+
+
+def other_values(net, group, name):
+    value, kind = getattr(group, name), typing.get_type_hints(type(group))[name]
+    kinds = typing.get_args(kind) or (kind,)
+    if isinstance(value, bool):
+        return [not value]
+    if isinstance(value, float) or (value is None and float in kinds):
+        near = value or 0.1
+        return [near * 0.5, near * 1.7, 0.9, 0.0, 0.3, near * 30, -0.5]
+    if isinstance(value, int) or (value is None and int in kinds):
+        return [1, (value or 1) + 1, 0]
+    if ns.Signal in kinds:
+        return [each for each in net.signals if each.name == f"spare {value.size if value else 1}"]
+    if isinstance(value, ns.Layer) or ns.Layer in kinds:
+        return [
+            None,
+            *(
+                each
+                for each in net.layers
+                if each is not value and each.shape == getattr(value, "shape", 0)
+            ),
+        ]
+    if kind == tuple[str, ...]:
+        return [(), ("minus",), ("plus",)]
+    if isinstance(value, tuple) and value and isinstance(value[0], Parameters):
+        return [(value[0].replace(**{key: 0.9}),) for key in value[0].fields()]
+    if isinstance(value, tuple):
+        return [tuple(each + 1 for each in value) or (0,), value[::-1], value[:1] * len(value)]
+    return [None] if value is not None else ["q1"]
+
+
+def parameters():
+    """Return, for each kind of group and parameter, every host and address that has it."""
+    found = {}
+
+    def visit(host, address, group):
+        for name, value in group.values().items():
+            if isinstance(value, Parameters) and not isinstance(value, Named):
+                visit(host, f"{address}.{name}", value)
+            else:
+                found.setdefault(f"{type(group).__name__}.{name}", []).append(
+                    (host, f"{address}.{name}", group, name)
+                )
+
+    for host in HOSTS:
+        for site, mechanism in built(host)[0].sites():
+            visit(host, site.address, mechanism)
+            if site.slot == "transmission":
+                for name in ("scale", "relative"):
+                    found.setdefault(f"{name} of {type(mechanism).__name__}", []).append(
+                        (host, f"{site.part.name}.{name}", site.part, name)
+                    )
+    return found
+
+
+def slots():
+    """Return, for each kind of mechanism, where it can be taken out."""
+    found = {}
+    for host in HOSTS:
+        for site, mechanism in built(host)[0].sites():
+            found.setdefault(type(mechanism).__name__, []).append((host, site.address))
+    return found
+
+
+PARAMETERS, SLOTS = parameters(), slots()
+
+
+def test_every_built_in_mechanism_has_a_host():
+    exported = (getattr(m, name) for m in (leabra, pbwm, classic, abl) for name in m.__all__)
+    kinds = {k.__name__ for k in exported if inspect.isclass(k) and issubclass(k, ns.Mechanism)}
+    assert kinds - SLOTS.keys() == {"Inhibition", "Units"}  # these are only bases
+
+
+@pytest.mark.parametrize("moment", MOMENTS)
+@pytest.mark.parametrize("parameter", PARAMETERS)
+def test_a_parameter_acts_or_is_refused(parameter, moment):
+    attempts = (
+        functools.partial(setting_matters, host, moment, address, value)
+        for host, address, group, name in PARAMETERS[parameter]
+        for value in other_values(built(host)[0], group, name)
+        if value != getattr(group, name)
+    )
+    assert verdict(attempts) != "does nothing"
+
+
+@pytest.mark.parametrize("moment", MOMENTS)
+@pytest.mark.parametrize("kind", SLOTS)
+def test_emptying_a_slot_acts_or_is_refused(kind, moment):
+    attempts = (
+        functools.partial(setting_matters, host, moment, address, None)
+        for host, address in SLOTS[kind]
+    )
+    assert verdict(attempts) != "does nothing"
+
+
+@pytest.mark.parametrize("moment", MOMENTS)
+@pytest.mark.parametrize("layer", ["Input", "KWTA", "Output"])
+@pytest.mark.parametrize(
+    "filling",
+    [
+        ("inhibition", leabra.AverageKWTA(q=0.9)),
+        ("pool_inhibition", leabra.FFFB()),
+        ("self_inhibition", leabra.SelfInhibition()),
+        ("adaptation", leabra.KNa()),
+        ("noise", leabra.Noise(sd=0.1)),
+    ],
+    ids=lambda filling: filling[0],
+)
+def test_filling_a_slot_acts_or_is_refused(filling, layer, moment):
+    attempt = functools.partial(
+        setting_matters, HOSTS[0], moment, f"{layer}.{filling[0]}", filling[1]
+    )
+    assert verdict([attempt]) != "does nothing"
+
+
+def lesion_matters(host, moment, name, units):
+    if moment == "in mid-trial":
+        return matters_in_mid_trial(
+            host, lambda sim: sim.lesion(name, units), lambda sim: sim.release(name)
+        )
+    net, trials = built(host)
+    sim = ns.Simulator(copy.deepcopy(net), seed=1)
+    sim.lesion(name, units)
+    pairs = zip(trials, unchanged(host)[0], strict=True)
+    return any(differ(behaviour(sim, sim.run_trial(t)), usual, None) for t, usual in pairs)
+
+
+@pytest.mark.parametrize("moment", MOMENTS)
+@pytest.mark.parametrize("host", HOSTS, ids=lambda host: host.__name__)
+def test_every_lesion_acts_or_is_refused(host, moment):
+    net = built(host)[0]
+    lesions = [(part.name, None) for part in net.parts if not part.name.startswith("spare")]
+    lesions += [(layer.name, range(0, layer.size, 2)) for layer in net.layers if layer.size > 1]
+    idle = [
+        lesion
+        for lesion in lesions
+        if verdict([functools.partial(lesion_matters, host, moment, *lesion)]) == "does nothing"
+    ]
+    assert not idle
