@@ -102,3 +102,9 @@ def test_the_example_learns_a_way_that_pays_only_at_its_end():
     successes, steps = example["cross_the_lake"](seed=1)
     assert successes[0] < 0.3 and successes[-1] > 0.9
     assert steps == 6
+
+
+def test_an_observation_may_be_an_array_of_no_dimensions():
+    boxed = gymnasium.wrappers.TransformObservation(Cued(), np.array, None)
+    plain, wrapped = (ns.run_episodes(agent(), env, 10, **WIRING) for env in (Cued(), boxed))
+    assert plain.equals(wrapped)

@@ -1,10 +1,12 @@
 """The interface for mechanisms, and the compiler behind it."""
 
+import enum
 import os
 import subprocess
 import sys
 import textwrap
 
+import numba
 import numpy as np
 import pytest
 
@@ -249,3 +251,46 @@ def test_means_of_pools(pools, size):
     pattern = np.random.default_rng(0).random((pools, size))
     sim.run_trial({"L": pattern})
     np.testing.assert_allclose(sim["L.results"], pattern.mean(axis=1), rtol=1e-6)
+
+
+def reading(function):
+    """Return a simulator, and a function that runs a trial and gives the kernel's value."""
+
+    class Reads(Probe):
+        @ns.kernel("activate")
+        def read(self):
+            self.out[0] = function()
+
+    sim = simulator(Reads())
+    return lambda: (sim.run_trial({}), float(sim["L.out"][0, 0]))[1]
+
+
+@pytest.mark.parametrize("rows", [4, 300_000])
+def test_a_table_outside_a_kernel_is_followed_as_it_changes(rows):
+    table = np.ones((rows, 2), np.float32)
+    column, pair = table[:, 1], (table[:, 0], np.zeros(rows, np.float32))
+    value = reading(lambda: column[rows // 2] + pair[1][rows // 2])
+    assert value() == 1
+    table[rows // 2, 1] = 3
+    assert value() == 3
+    pair[1][rows // 2] = 4
+    assert value() == 7
+
+
+def test_an_edit_to_an_enum_or_a_vectorized_helper_takes_effect():
+    def value(number, factor):
+        level = enum.Enum("Level", {"HIGH": number})
+        scaled = numba.vectorize(lambda x: x * factor)
+        return reading(lambda: scaled(level.HIGH.value))()
+
+    assert [value(1, 1.0), value(2, 1.0), value(2, 3.0)] == [1, 2, 6]
+
+
+def test_an_index_past_the_end_names_the_kernel_and_the_line():
+    class Overruns(Probe):
+        @ns.kernel("activate")
+        def spill(self, layer):
+            self.out[layer.size * 10**6] = 1
+
+    with pytest.raises(ns.SimulationError, match=r"(?s)Overruns\.spill.*IndexError.*self\.out\["):
+        simulator(Overruns()).run_trial({})

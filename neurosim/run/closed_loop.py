@@ -111,6 +111,8 @@ def _observer(sim: Simulator, env: Any, layer: str) -> Callable[[Any], dict[str,
 
 
 def _as_pattern(layer: str, numbering: Any, observation: Any) -> dict[str, Any]:
+    if isinstance(observation, np.ndarray) and not observation.ndim:
+        observation = observation.item()
     if isinstance(observation, numbers.Integral) and observation in numbering:
         return {layer: numbering == observation}
     is_array = isinstance(observation, np.ndarray | list)
