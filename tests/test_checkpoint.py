@@ -185,7 +185,7 @@ def test_another_kind_of_file_is_refused(path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda d: d.update(version=2), "format version 2.*Upgrade"),
+        (lambda d: d.update(version=3), "format version 3.*Upgrade"),
         (lambda d: d["arrays"].update({"Mid.neuron.new": "0.npy"}), "Mid.neuron.new"),
         (lambda d: group(d, "FFFB")["values"].update(new=1), "FFFB has no parameter 'new'"),
         (lambda d: group(d, "FFFB")["values"].update(gi=-1), "gi must be at least 0"),

@@ -18,7 +18,7 @@ class Cued(gymnasium.Env):
 
     observation_space = action_space = Discrete(3, start=1)
 
-    def reset(self, *, seed=None):
+    def reset(self, *, seed=None, options=None):
         super().reset(seed=seed)
         self.cue = self.np_random.integers(1, 4)
         return self.cue, {}

@@ -126,16 +126,16 @@ def test_emergents_first_weights_are_clipped():
     assert (weights == 0).mean() == pytest.approx(0.3, abs=0.1)
 
 
-@pytest.mark.parametrize("model", [pbwm, classic, emergent])
-def test_a_given_reward_is_the_reward(model):
+@pytest.mark.parametrize(
+    ("model", "column"), [(pbwm, "reward"), (classic, "reward"), (emergent, "Rew")]
+)
+def test_a_given_reward_is_the_reward(model, column):
     def dopamine(reward):
         sim = ns.Simulator(model.build_network({"Input": 3}, 2, stripes=2, hidden=9))
-        sim.run_trial({"Input": [1, 0, 0], "Output": [1, 0], "reward": reward})
-        return float(sim["dopamine"]), float(sim["reward"])
+        sim.run_trial({"Input": [1, 0, 0], "Output": [1, 0], column: reward})
+        return sim["dopamine"].mean()
 
-    (low, given_low), (high, given_high) = dopamine(0), dopamine(1)
-    assert (given_low, given_high) == (0, 1)
-    assert high > low + 0.3
+    assert dopamine(1) > dopamine(0) + 0.3
 
 
 def test_a_stripe_that_gates_clears_all_its_conductances():

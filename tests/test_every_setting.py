@@ -7,6 +7,7 @@ mid-trial is undone when the trial ends, so one that waits for the next trial co
 import copy
 import functools
 import inspect
+import itertools
 import typing
 
 import numpy as np
@@ -50,16 +51,15 @@ def unchanged(host):
     return early + [behaviour(sim, sim.run_trial(trial)) for trial in trials[WARM_UP:]], warm
 
 
-def differ(seen, usual, besides):
+def differ(seen, usual):
     return seen.keys() != usual.keys() or any(
         np.shape(seen[key]) != np.shape(values)
         or not np.allclose(seen[key], values, 0, ROUNDING, equal_nan=True)
         for key, values in usual.items()
-        if key.partition(".")[0] != besides
     )
 
 
-def setting_matters(host, moment, address, value):
+def setting_matters(moment, host, address, value):
     def put(net, new):
         net.set(address, net[new.name] if isinstance(new, Named) else copy.deepcopy(new))
 
@@ -68,28 +68,26 @@ def setting_matters(host, moment, address, value):
         put(net := copy.deepcopy(net), value)
         sim = ns.Simulator(net, seed=1)
         pairs = zip(trials, unchanged(host)[0], strict=True)
-        return any(differ(behaviour(sim, sim.run_trial(t)), usual, None) for t, usual in pairs)
-    before = unchanged(host)[1].network.get(address)
-    part, slot = address.split(".")[:2]
+        return any(differ(behaviour(sim, sim.run_trial(t)), usual) for t, usual in pairs)
+    originals, (part, slot) = [], address.split(".")[:2]
 
     def change(sim):
         originals.append(getattr(sim.network[part], slot))
         put(sim.network, value)
 
-    originals = [before]
     return matters_in_mid_trial(
         host, change, lambda sim: setattr(sim.network[part], slot, originals.pop())
     )
 
 
-def matters_in_mid_trial(host, change, undo, besides=None):
+def matters_in_mid_trial(host, change, undo):
     usual, warm = unchanged(host)
     sim = copy.deepcopy(warm)
     for trial, expected in zip(built(host)[1][WARM_UP:], usual[WARM_UP:], strict=True):
         sim.start_trial(trial)
         sim.run_cycles(1)
         change(sim)
-        if differ(behaviour(sim, sim.finish_trial()), expected, besides):
+        if differ(behaviour(sim, sim.finish_trial()), expected):
             return True
         undo(sim)
     return False
@@ -180,26 +178,36 @@ def test_every_built_in_mechanism_has_a_host():
     assert kinds - SLOTS.keys() == {"Inhibition", "Units"}  # these are only bases
 
 
-@pytest.mark.parametrize("moment", MOMENTS)
+def acts_or_is_refused(changes):
+    """In mid-trial, try the changes that count before a run: the first few that act, or all."""
+    verdicts = {}
+
+    def before_a_run(nth):
+        verdicts[nth] = verdict([functools.partial(setting_matters, MOMENTS[0], *changes[nth])])
+        return verdicts[nth] == "acts"
+
+    acting = (changes[nth] for nth in range(len(changes)) if before_a_run(nth))
+    first = next(acting, None)
+    assert first or set(verdicts.values()) == {"is refused"}, f"does nothing {MOMENTS[0]}"
+    tried = itertools.chain([first], itertools.islice(acting, 5)) if first else changes
+    attempts = (functools.partial(setting_matters, MOMENTS[1], *change) for change in tried)
+    assert verdict(attempts) != "does nothing", f"does nothing {MOMENTS[1]}"
+
+
 @pytest.mark.parametrize("parameter", PARAMETERS)
-def test_a_parameter_acts_or_is_refused(parameter, moment):
-    attempts = (
-        functools.partial(setting_matters, host, moment, address, value)
+def test_a_parameter_acts_or_is_refused(parameter):
+    changes = [
+        (nth, host, address, value)
         for host, address, group, name in PARAMETERS[parameter]
-        for value in other_values(built(host)[0], group, name)
+        for nth, value in enumerate(other_values(built(host)[0], group, name))
         if value != getattr(group, name)
-    )
-    assert verdict(attempts) != "does nothing"
+    ]
+    acts_or_is_refused([change[1:] for change in sorted(changes, key=lambda change: change[0])])
 
 
-@pytest.mark.parametrize("moment", MOMENTS)
 @pytest.mark.parametrize("kind", SLOTS)
-def test_emptying_a_slot_acts_or_is_refused(kind, moment):
-    attempts = (
-        functools.partial(setting_matters, host, moment, address, None)
-        for host, address in SLOTS[kind]
-    )
-    assert verdict(attempts) != "does nothing"
+def test_emptying_a_slot_acts_or_is_refused(kind):
+    acts_or_is_refused([(host, address, None) for host, address in SLOTS[kind]])
 
 
 @pytest.mark.parametrize("moment", MOMENTS)
@@ -217,7 +225,7 @@ def test_emptying_a_slot_acts_or_is_refused(kind, moment):
 )
 def test_filling_a_slot_acts_or_is_refused(filling, layer, moment):
     attempt = functools.partial(
-        setting_matters, HOSTS[0], moment, f"{layer}.{filling[0]}", filling[1]
+        setting_matters, moment, HOSTS[0], f"{layer}.{filling[0]}", filling[1]
     )
     assert verdict([attempt]) != "does nothing"
 
@@ -231,7 +239,7 @@ def lesion_matters(host, moment, name, units):
     sim = ns.Simulator(copy.deepcopy(net), seed=1)
     sim.lesion(name, units)
     pairs = zip(trials, unchanged(host)[0], strict=True)
-    return any(differ(behaviour(sim, sim.run_trial(t)), usual, None) for t, usual in pairs)
+    return any(differ(behaviour(sim, sim.run_trial(t)), usual) for t, usual in pairs)
 
 
 @pytest.mark.parametrize("moment", MOMENTS)

@@ -54,9 +54,10 @@ def test_synapses_of_dead_units_stay_as_they_are():
 
 def test_a_dead_output_unit_is_not_scored_but_a_dead_layer_is_wrong():
     sim = ns.Simulator(associator(), seed=1)
-    sim.train(PAIRS, epochs=100, until_clean=2)
-    sim.lesion("Output", [5])
-    assert sim.test(PAIRS)["error"][:5].sum() == 0
+    sim.clamp("Output.act", 0, range(1, 6))
+    sim.clamp("Output.act", 0.9, [1])
+    sim.lesion("Output", [0])
+    assert sim.run_trial(FIRST | {"Output": [1, 1, 0, 0, 0, 0]})["error"] == 0
     sim.lesion("Output")
     scores = sim.run_trial(FIRST, learn=False)
     assert (scores["error"], scores["choice"], scores["correct"]) == (1, -1, 0)
@@ -72,18 +73,3 @@ def test_a_lesion_is_saved_and_can_be_undone(tmp_path):
     assert (loaded["Hidden.act"] == sim["Hidden.act"]).all()
     loaded.release("Hidden")
     assert loaded.test(PAIRS, ["Hidden.act"])["Hidden.act"].sum()[:2].max() > 0.5
-
-
-def test_a_lesion_of_format_version_1_becomes_dead_units(tmp_path, monkeypatch):
-    old, new = (ns.Simulator(associator(), seed=1) for _ in range(2))
-    new.lesion("Hidden", range(8))
-    for name in ("act", "act_m", "act_p", "act_q0", "ge", "avg_ss", "avg_s", "avg_m", "avg_s_lrn"):
-        old.clamp(f"Hidden.{name}", 0, range(8))
-    with monkeypatch.context() as patch:
-        patch.setattr("neurosim.run.checkpoint.VERSION", 1)
-        old.save(tmp_path / "old.nsim")
-    loaded = ns.load(tmp_path / "old.nsim")
-    for each in old, new, loaded:
-        each.run_trial(FIRST)
-    assert (loaded["Hidden.act"] == new["Hidden.act"]).all()
-    assert not np.allclose(old["Hidden.act"], new["Hidden.act"], atol=0.01)

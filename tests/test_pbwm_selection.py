@@ -44,7 +44,7 @@ def test_a_cortex_lets_the_basal_ganglia_learn_an_exclusive_or():
     sim = ns.Simulator(pbwm.build_cortex({"A": 2, "B": 2}, 2, teacher="reward"), seed=1)
     assert sim.train(table, 1000, until_streak=100).attrs["converged"]
     sim.lesion("ActionThalamus")
-    assert sim.test(table)["correct"].mean() == 0.5
+    assert (sim.test(table)["choice"] == -1).all()
 
 
 def test_a_memory_task_is_learned_from_right_and_wrong_alone():

@@ -103,24 +103,7 @@ def load(path: FilePath) -> Simulator:
                 f"It holds {', '.join(homeless[:5])}, for which the network's mechanisms have no "
                 "variable. Load it with the code that saved it, or a later neurosim."
             )
-        if document["version"] == 1:
-            _mark_dead_units(sim, held)
         return sim
-
-
-def _mark_dead_units(sim: Simulator, held: Mapping[str, NDArray[Any]]) -> None:
-    """Version 1 stored a lesion as clamps at 0 on all of a layer's activity."""
-    for layer in sim.network.layers:
-        activity = {
-            f"{layer.name}.{slot}.{name}": variable
-            for slot, mechanism in layer.mechanisms().items()
-            for name, variable in mechanism.variables().items()
-            if variable.activity and variable.scope == "unit" and not variable.clamped_with
-        }
-        clamps = {address: held[address] for address in activity if address in held}
-        if clamps and len(clamps) >= min(len(activity), 2):
-            dead = np.logical_and.reduce([values == 0 for values in clamps.values()])
-            sim.lesion(layer, dead)
 
 
 def read_metadata(path: FilePath) -> dict[str, Any]:
