@@ -9,12 +9,12 @@ from neurosim.describe.mechanism import View
 Real: TypeAlias = Any
 """A float32, which type checkers do not accept as a float."""
 
-LANES = 8
+LANES = 16
 """Every variable has room for this many more elements after its end."""
 
 
 def lanes(count: int) -> range:
-    """Like `range(count)`, but compiled code runs on to the next multiple of `LANES`.
+    """Like `range(count)`, but compiled code runs on to the end of a vector, `LANES` at most.
 
     That spares a slow scalar tail. Use it for element-wise updates of whole variables. The extra
     elements hold junk, so a sum needs `total` instead.
@@ -46,7 +46,7 @@ def synapse(projection: View, sender: int, nth: int) -> tuple[Any, Any]:
 
 
 def row(nth: int, length: int) -> Any:
-    """Return where a row of a flat array starts, as a number known not to count from the end."""
+    """Return where a row of a flat array starts, with a promise that it is not negative."""
     return np.int64(np.uint32(nth * length))
 
 
@@ -66,31 +66,39 @@ def span(nth: int, size: int) -> range:
 
 def total(values: Any, nth: int, size: int) -> Real:
     """Return the sum of the nth run of `size` values."""
-    first, result = row(nth, size), 0.0
-    for j in lanes(size):
-        result += where(np.int32(j) < np.int32(size), values[first + j], 0)
+    result = 0.0
+    for i in span(nth, size):
+        result += values[i]
+    return result
+
+
+def dot(values: Any, weights: Any, first: int, count: int) -> Real:
+    """Return the sum of values[j] * weights[first + j], for the first `count` values."""
+    result = 0.0
+    for j in range(count):
+        result += values[j] * weights[first + j]
     return result
 
 
 def mean(values: Any, nth: int, size: int) -> Real:
     """Return the mean of the nth run of `size` values."""
-    return total(values, nth, size) / np.float32(size)
+    return total(values, nth, size) * (1 / np.float32(size))
 
 
 def short_totals(values: Any, size: int, sums: Any) -> None:
-    """Fill `sums` with those of successive runs of `size` values, where `size <= LANES`."""
+    """Fill `sums` with those of successive runs of `size` values, where `size <= 8`."""
     sums[:] = values[: len(sums) * size].reshape(-1, size).sum(axis=1)
 
 
 def means(values: Any, size: int, results: Any) -> None:
     """Fill `results` with the means of successive runs of `size` values, such as pools."""
-    if size <= LANES:
+    if size <= 8:
         short_totals(values, size, results)
     else:
         for nth in range(len(results)):
             results[nth] = total(values, nth, size)
     for nth in lanes(len(results)):
-        results[nth] /= np.float32(size)
+        results[nth] *= 1 / np.float32(size)
 
 
 def list_nonzero(values: Any, positions: Any) -> int:
@@ -147,4 +155,8 @@ def uniform(stream: Any) -> Real:
 def normal(stream: Any) -> Real:
     """Draw from the standard normal distribution, by the Box-Muller method."""
     radius = np.sqrt(-2 * log(1 - uniform(stream)))
-    return radius * np.cos(6.2831853 * uniform(stream))
+    # A library's cosine differs between machines. This is the sine of a uniform angle, by its series.
+    x = 3.14159265 * (uniform(stream) - 0.5)
+    x2 = x * x
+    tail = 1 - x2 / 42 * (1 - x2 / 72 * (1 - x2 / 110))
+    return radius * x * (1 - x2 / 6 * (1 - x2 / 20 * tail))

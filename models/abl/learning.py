@@ -3,7 +3,8 @@
 import numpy as np
 
 from neurosim import Layer, Mechanism, View, kernel, param
-from neurosim.kernels import LANES, row, where
+from neurosim.kernels import row, where
+from neurosim.models.abl.nodes import BLOCK
 
 
 class Tracking(Mechanism):
@@ -45,7 +46,7 @@ def _track(
         goal, start = sender.act[s], row(s, room)
         for nth in range(categories.busy_count[0]):
             first = np.int64(categories.busy[nth])
-            for j in range(LANES):
+            for j in range(BLOCK):
                 old = wt[start + first + j]
                 new = old + categories.rate[first + j] * (goal - old)
                 if self.prunes:

@@ -43,7 +43,7 @@ class FeatureMaps(Mechanism):
     total = Variable(_per_value, checked=False)
     scale = Variable(_per_value, checked=False)
     lumps = Variable(
-        lambda self, site: (site.part.shape[-1], len(self.widths) + LANES), checked=False
+        lambda self, site: (site.part.shape[-1], len(self.widths) + LANES), working=True
     )
     """A column per value, so that loops vectorise over the values."""
 

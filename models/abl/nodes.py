@@ -3,7 +3,10 @@
 import numpy as np
 
 from neurosim import Layer, Mechanism, Signal, Variable, View, kernel, param
-from neurosim.kernels import LANES, at_least, lanes, peak, row, strongest, total, where
+from neurosim.kernels import at_least, lanes, peak, row, strongest, total, where
+
+BLOCK = 8
+"""Categories learn in runs of this many, and a run in which none is active is passed over."""
 
 
 class BasisNodes(Mechanism):
@@ -86,7 +89,7 @@ class CategoryNodes(Mechanism):
     rate = Variable("unit", checked=False)
     busy = Variable("unit", dtype=np.uint32)
     busy_count = Variable("one", dtype=np.uint32)
-    """The first of each run of `LANES` categories in which some learn, and how many there are."""
+    """The first of each run of `BLOCK` categories in which some learn, and how many there are."""
     experience = Variable("unit", dtype=np.float64, learned=True)
     recruited = Variable("one")
     categories = Variable("one", learned=True, logged=True)
@@ -137,9 +140,9 @@ class CategoryNodes(Mechanism):
                 self.alpha * y / (self.alpha * self.beta + np.float32(self.experience[j]))
             )
         found = 0
-        for block in range((layer.live[0] + LANES - 1) // LANES):
-            self.busy[found] = block * LANES
-            found += total(self.share, block, LANES) > 0
+        for block in range((layer.live[0] + BLOCK - 1) // BLOCK):
+            self.busy[found] = block * BLOCK
+            found += total(self.share, block, BLOCK) > 0
         self.busy_count[0] = found
 
     @kernel("learn")

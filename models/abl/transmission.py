@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim import Mechanism, Reference, Site, View, derived, kernel, param
-from neurosim.kernels import lanes, row, where
+from neurosim.kernels import dot, lanes, row, where
 
 
 class Match(Mechanism):
@@ -101,10 +101,8 @@ class Prediction(Mechanism):
     @kernel("activate", during="search")
     def transmit(self, sender: View, receiver: View) -> None:
         for k in range(receiver.live[0]):
-            start, z = row(k, sender.pool_size), 0.0
-            for j in lanes(sender.live[0]):  # the room past the last category is silent
-                z += sender.act[j] * self.weights[start + j]
-            receiver.act[k] = z
+            start = row(k, sender.pool_size)
+            receiver.act[k] = dot(sender.act, self.weights, start, sender.live[0])
 
 
 class Expectation(Mechanism):

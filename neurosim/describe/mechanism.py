@@ -65,6 +65,8 @@ class Variable:
         clamped_with: A variable of the same part. A clamp on that holds this one too.
         learned: Whether it outlasts `reset_activity`. By default only synapses' values do.
         logged: Whether it is a column of the trial table. NaN then means "not on this trial".
+        working: Whether it is only working room, which a kernel fills before it reads it. It is
+            not checked, and not taken from a checkpoint.
         checked: Whether a NaN or infinity in it stops the run. Synapses are checked through
             the units that they drive.
     """
@@ -80,6 +82,7 @@ class Variable:
     clamped_with: str | None = None
     learned: bool | None = None
     logged: bool = False
+    working: bool = False
     checked: bool = True
 
     def __post_init__(self) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from rich import progress
 from rich.console import Console
 
-from neurosim.build.steps import INTERPRETED
+from neurosim.compiler.steps import INTERPRETED
 from neurosim.describe.parameters import checked
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.experiment.folder import Folder

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from neurosim.build import growth, memory
-from neurosim.build.state import CYCLE, EPOCH, PHASE, ROW, TRIAL, State
-from neurosim.build.steps import Step
+from neurosim.assemble import growth, memory
+from neurosim.assemble.state import CYCLE, EPOCH, PHASE, ROW, TRIAL, State
+from neurosim.compiler.steps import Step
 from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError
 from neurosim.record.dataset import STAMP, STAMPS, to_dataset

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neurosim.build import growth
-from neurosim.build.catalogue import Entry
-from neurosim.build.state import CYCLE, IN_TRIAL, PHASE, State
+from neurosim.assemble import growth
+from neurosim.assemble.catalogue import Entry
+from neurosim.assemble.state import CYCLE, IN_TRIAL, PHASE, State
 from neurosim.describe.parts import Projection
 from neurosim.errors import SimulationError, ValidationError
 

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build import growth
-from neurosim.build.state import TRIAL
+from neurosim.assemble import growth
+from neurosim.assemble.state import TRIAL
 from neurosim.describe.trials import Trials
 from neurosim.errors import ValidationError
 from neurosim.run.machine import Machine

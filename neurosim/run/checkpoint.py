@@ -12,8 +12,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build.memory import require_memory
-from neurosim.build.state import CLOCK, IN_TRIAL, PHASE
+from neurosim.assemble.memory import require_memory
+from neurosim.assemble.state import CLOCK, IN_TRIAL, PHASE
 from neurosim.describe import stored
 from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError

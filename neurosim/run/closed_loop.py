@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from neurosim.build.wiring import generator
+from neurosim.assemble.wiring import generator
 from neurosim.describe.parameters import checked
 from neurosim.describe.parts import Signal
 from neurosim.errors import ValidationError

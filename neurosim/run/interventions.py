@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neurosim.build import contracts, growth
-from neurosim.build.binding import BoundKernel
-from neurosim.build.catalogue import Entry
-from neurosim.build.state import State
-from neurosim.build.steps import Step
+from neurosim.assemble import contracts, growth
+from neurosim.assemble.binding import BoundKernel
+from neurosim.assemble.catalogue import Entry
+from neurosim.assemble.state import State
+from neurosim.compiler.steps import Step
 from neurosim.describe.mechanism import OPENING_STAGES
 from neurosim.describe.parts import Layer, Part, Projection
 from neurosim.errors import ValidationError

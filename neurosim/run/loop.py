@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neurosim.build import steps as step_table
-from neurosim.build.state import CYCLE, IN_TRIAL, LEARNING, PHASE, PHASE_CYCLE, ROW, TRIAL, State
-from neurosim.build.steps import Step, call, flush_denormals, restore_denormals
+from neurosim.compiler import steps as step_table
+from neurosim.assemble.state import CYCLE, IN_TRIAL, LEARNING, PHASE, PHASE_CYCLE, ROW, TRIAL, State
+from neurosim.compiler.steps import Step, call, flush_denormals, restore_denormals
 from neurosim.describe.mechanism import View
 
 # A trial is these spans of the table, then three spans for each phase.

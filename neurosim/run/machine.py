@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from neurosim.build import binding, contracts, growth, source
-from neurosim.build.state import (
+from neurosim.assemble import binding, contracts, growth
+from neurosim.compiler import source
+from neurosim.assemble.state import (
     EPOCH,
     IN_TRIAL,
     LEARNING,

@@ -4,9 +4,9 @@ import functools
 import itertools
 from collections.abc import Iterable, Sequence
 
-from neurosim.build.binding import BoundKernel
-from neurosim.build.state import State
-from neurosim.build.steps import INTERPRETED, Step
+from neurosim.assemble.binding import BoundKernel
+from neurosim.assemble.state import State
+from neurosim.compiler.steps import INTERPRETED, Step
 from neurosim.describe.mechanism import CYCLE_STAGES
 from neurosim.describe.parts import Projection
 from neurosim.record.recording import Recording

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build.cache import INTERPRETED
+from neurosim.compiler.cache import INTERPRETED
 from neurosim.describe.trials import Task, Trials
 
 

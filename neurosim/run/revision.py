@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build.binding import BoundKernel
-from neurosim.build.catalogue import Catalogue, Entry
-from neurosim.build.state import IN_TRIAL, TRIAL, Snapshot, State
+from neurosim.assemble.binding import BoundKernel
+from neurosim.assemble.catalogue import Catalogue, Entry
+from neurosim.assemble.state import IN_TRIAL, TRIAL, Snapshot, State
 from neurosim.describe.mechanism import OPENING_STAGES
 from neurosim.describe.network import Network
 from neurosim.errors import SimulationError, ValidationError

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from neurosim.build import growth, memory, wiring
-from neurosim.build.state import CYCLE, EPOCH, IN_TRIAL, PHASE, TRIAL, Snapshot
+from neurosim.assemble import growth, memory, wiring
+from neurosim.assemble.state import CYCLE, EPOCH, IN_TRIAL, PHASE, TRIAL, Snapshot
 from neurosim.describe.network import Network
 from neurosim.describe.parameters import checked
 from neurosim.describe.parts import Layer, Part, Projection

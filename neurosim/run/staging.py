@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build import contracts, growth
-from neurosim.build.binding import BoundKernel
-from neurosim.build.catalogue import Entry
-from neurosim.build.state import ROW, State
-from neurosim.build.steps import Step
+from neurosim.assemble import contracts, growth
+from neurosim.assemble.binding import BoundKernel
+from neurosim.assemble.catalogue import Entry
+from neurosim.assemble.state import ROW, State
+from neurosim.compiler.steps import Step
 from neurosim.describe.parts import Layer, Signal
 from neurosim.errors import UnknownNameError, ValidationError
 from neurosim.record.recording import copy_out

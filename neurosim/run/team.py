@@ -10,8 +10,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
-from neurosim.build import steps as step_table
-from neurosim.build.steps import Step, atomic_add, atomic_read, atomic_write, call
+from neurosim.compiler import steps as step_table
+from neurosim.compiler.steps import Step, atomic_add, atomic_read, atomic_write, call
 from neurosim.describe.mechanism import View
 
 # Words that the threads share, a cache line apart. OFFER holds the end of the jobs on offer in its

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build import wiring
-from neurosim.build.state import EPOCH
+from neurosim.assemble import wiring
+from neurosim.assemble.state import EPOCH
 from neurosim.describe.trials import Task, Trials, draw_epoch
 from neurosim.run.batches import Batches
 from neurosim.run.machine import Machine

@@ -12,8 +12,8 @@ import pandas
 from brian2 import ms
 
 from neurosim import SimulationError, Simulator, Site, ValidationError, leabra
-from neurosim.build import wiring
-from neurosim.build.memory import require_memory
+from neurosim.assemble import wiring
+from neurosim.assemble.memory import require_memory
 from neurosim.describe.parameters import checked
 from neurosim.describe.trials import Task, as_trials
 from neurosim.spiking import cells, groups, pools

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from neurosim import Layer, Projection, Site, UnknownNameError, ValidationError, leabra
-from neurosim.build.catalogue import Entry
+from neurosim.assemble.catalogue import Entry
 from neurosim.leabra.clamping import Clamp
 from neurosim.run.machine import Machine
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build import memory, wiring
-from neurosim.build.catalogue import Catalogue, Entry
+from neurosim.assemble import memory, wiring
+from neurosim.assemble.catalogue import Catalogue, Entry
 from neurosim.describe.connectivity import Synapses
 from neurosim.describe.network import Network
 from neurosim.errors import ValidationError
@@ -15,7 +15,7 @@ from neurosim.kernels import LANES
 
 CLOCK = ("epoch", "trial", "phase", "cycle", "phase_cycle", "learning", "in_trial", "row")
 EPOCH, TRIAL, PHASE, CYCLE, PHASE_CYCLE, LEARNING, IN_TRIAL, ROW = range(len(CLOCK))
-FIRST_ROOM = 4 * LANES
+FIRST_ROOM = 2 * LANES
 
 Snapshot = Mapping[str, NDArray[Any]]
 """Arrays by address. Besides the variables there are ":clock", "Layer:live" and "Layer:room" for
@@ -40,6 +40,8 @@ class State:
         self.room = np.zeros(len(self.growing), np.int64)
         self._size_growing_layers(carried)
         self.catalogue = Catalogue(network)
+        working = {e.address for e in self.catalogue.entries.values() if e.variable.working}
+        carried = {address: each for address, each in carried.items() if address not in working}
         self._allocate(carried)
         self.shares = {key: array for key, array in carried.items() if SHARE in key}
         self.synapses: dict[str, Synapses] = {}
@@ -192,7 +194,8 @@ def _holding(entry: Entry, place: Any, values: NDArray[Any] | None) -> NDArray[A
 def is_checked(entry: Entry) -> bool:
     variable = entry.variable
     is_real = np.dtype(variable.dtype) == np.float32
-    return is_real and variable.checked and not variable.logged and variable.scope != "synapse"
+    is_exempt = variable.logged or variable.working or variable.scope == "synapse"
+    return is_real and variable.checked and not is_exempt
 
 
 def room_to_grow(live: int) -> int:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import dataclass, field
 
-from neurosim.build import cache, source
+from neurosim.compiler import cache, source
 from neurosim.errors import ValidationError
 
 Path = tuple[str, ...]
@@ -34,7 +34,8 @@ _known: dict[str, Usage] = {}
 def of(function: source.Function, label: str) -> Usage:
     code = source.read(function)
     if code.digest not in _known:
-        stored = cache.kept("usage", code.digest, lambda: _as_json(_worked_out(code, label)))
+        name = cache.name_for("usage", code.digest)
+        stored = cache.kept(name, lambda: _as_json(_worked_out(code, label)))
         paths = {kind: set(map(tuple, each)) for kind, each in json.loads(stored).items()}
         _known[code.digest] = Usage(**paths)
     if _known[code.digest].guesses and not cache.INTERPRETED:
@@ -43,7 +44,7 @@ def of(function: source.Function, label: str) -> Usage:
 
 
 def _worked_out(code: source.Source, label: str) -> Usage:
-    from neurosim.build import dataflow, native
+    from neurosim.compiler import dataflow, native
 
     try:
         return dataflow.follow(code.function)

@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build import cache, source
-from neurosim.build.cache import INTERPRETED
-from neurosim.build.source import Function
+from neurosim.compiler import source, variants
+from neurosim.compiler.cache import ALL_CHECKED, INTERPRETED
+from neurosim.compiler.source import Function
 from neurosim.errors import SimulationError
 
 MOST_RETRACED = 10**6
@@ -68,17 +68,20 @@ class Step:
         return "array", value.dtype.str, value.ndim
 
     @functools.cached_property
-    def address(self) -> int:
-        # Telling the compiler that no two arrays overlap is what lets most loops vectorise.
+    def variant(self) -> variants.Variant:
         distinct = len(set(self.arrays)) == len(self.arrays) and not self.calls_others
-        return cache.compiled(self.source, self.layout, distinct, self.label)
+        checked = ALL_CHECKED or not source.is_built_in(self.function)
+        return variants.Variant(
+            self.source.digest, self.layout, distinct, checked, self.function, self.label
+        )
 
     @functools.cached_property
     def call(self) -> Any:
         """A function of no arguments that runs the step. It returns 0 if the kernel failed."""
         if INTERPRETED:
             return self._interpret
-        native = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(self.address)  # frees the GIL
+        (address,) = variants.addresses([self.variant])
+        native = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)(address)  # frees the GIL
         return functools.partial(native, self.frame.ctypes.data)
 
     def run(self) -> None:
@@ -115,7 +118,8 @@ def table(steps: Sequence[Step]) -> NDArray[Any]:
     """Return the table through which `call` reaches these steps."""
     if INTERPRETED:
         return np.array([step.call for step in steps], object)
-    rows = [(step.address, step.frame.ctypes.data) for step in steps]
+    addresses = variants.addresses([step.variant for step in steps])
+    rows = [(at, step.frame.ctypes.data) for at, step in zip(addresses, steps, strict=True)]
     return np.array(rows, np.int64).reshape(-1, 2)
 
 

@@ -13,8 +13,8 @@ import numpy as np
 from numba.core import compiler, ir
 from numba.core.analysis import compute_cfg_from_blocks
 
-from neurosim.build import source
-from neurosim.build.usage import Path, Usage
+from neurosim.compiler import source
+from neurosim.compiler.usage import Path, Usage
 
 _SUMS = (operator.add, operator.iadd, operator.sub, operator.isub)
 _INDEXING = ("getitem", "static_getitem")

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build.catalogue import Entry
-from neurosim.build.memory import require_memory
-from neurosim.build.state import State, room_to_grow
+from neurosim.assemble.catalogue import Entry
+from neurosim.assemble.memory import require_memory
+from neurosim.assemble.state import State, room_to_grow
 from neurosim.describe.network import Network
 from neurosim.describe.parts import Layer, Projection
 

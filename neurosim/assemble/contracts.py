@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from neurosim.build.binding import BoundKernel, sharers
-from neurosim.build.catalogue import Catalogue, Entry
+from neurosim.assemble.binding import BoundKernel, sharers
+from neurosim.assemble.catalogue import Catalogue, Entry
 from neurosim.describe.mechanism import STAGES
 from neurosim.describe.parts import Projection
 from neurosim.errors import ValidationError

@@ -3,7 +3,9 @@
 The definitions in `neurosim.kernels` and `steps` say what each does, and run in a debugger.
 """
 
+import functools
 import platform
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -13,12 +15,13 @@ from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
 
 from neurosim import kernels
-from neurosim.build import steps
+from neurosim.compiler import processor, steps
 
 intrinsic: Any = numba_intrinsic  # its wrappers drop the first argument, which types cannot say
 
 BYTE, HALF_WORD, WORD, REAL = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.FloatType()
 BYTES, HALF_WORDS, REALS = (ir.VectorType(kind, 8) for kind in (BYTE, HALF_WORD, REAL))
+WIDTH = 16 if processor.has_wide_vectors() else 8
 
 
 class _Call:
@@ -40,21 +43,27 @@ class _Call:
         )
         return self.builder.bitcast(pointer, kind.as_pointer()) if kind else pointer
 
-    def repeated(self, number: Any) -> Any:
+    def repeated(self, number: Any, width: int) -> Any:
+        kind = ir.VectorType(HALF_WORD, width)
         first = self.builder.trunc(number, HALF_WORD)
-        vector = self.builder.insert_element(HALF_WORDS(None), first, WORD(0))
-        return self.builder.shuffle_vector(vector, vector, HALF_WORDS(None))
+        vector = self.builder.insert_element(kind(None), first, WORD(0))
+        return self.builder.shuffle_vector(vector, vector, kind(None))
 
-    def eight(self, argument: int, index: Any, count: Any) -> Any:
-        """Load eight float32 values, with 0 in place of all but the first `count`."""
-        loaded = self.builder.load(self.element(argument, index, REALS), align=4)
-        inside = self.builder.icmp_signed("<", HALF_WORDS(list(range(8))), self.repeated(count))
-        return self.builder.select(inside, loaded, REALS(None))
+    def vector(self, argument: int, index: Any, count: Any, width: int) -> Any:
+        """Load `width` float32 values, with 0 in place of all but the first `count`."""
+        kind = ir.VectorType(REAL, width)
+        loaded = self.builder.load(self.element(argument, index, kind), align=4)
+        inside = self.builder.icmp_signed("<", _numbers(range(width)), self.repeated(count, width))
+        return self.builder.select(inside, loaded, kind(None))
 
     def llvm(self, name: str, result: Any, *arguments: Any, **flags: Any) -> Any:
         kind = ir.FunctionType(result, [each.type for each in arguments])
         function = cgutils.get_or_insert_function(self.builder.module, kind, f"llvm.{name}")
         return self.builder.call(function, arguments, **flags)
+
+
+def _numbers(values: Iterable[int]) -> Any:
+    return ir.VectorType(HALF_WORD, len(values := list(values)))(values)
 
 
 def _generator(emit: Any) -> Any:
@@ -142,19 +151,61 @@ _SET_BITS = np.array(
 
 
 @intrinsic
-def _list_eight(typing: Any, values: Any, first: Any, left: Any, positions: Any, count: Any) -> Any:
-    """Append the places of the non-zero ones among eight values, with no branch."""
+def _list_some(typing: Any, values: Any, first: Any, left: Any, positions: Any, count: Any) -> Any:
+    """Append the places of the non-zero ones among a vector of values, with no branch."""
 
     def emit(call: _Call, builder: Any, _: Any, first: Any, left: Any, __: Any, count: Any) -> Any:
-        found = builder.fcmp_unordered("!=", call.eight(0, first, left), REALS(None))
-        mask = builder.zext(builder.bitcast(found, BYTE), WORD)
-        table = call.context.insert_const_bytes(builder.module, _SET_BITS, "set_bits")
-        row = builder.load(builder.gep(builder.bitcast(table, BYTES.as_pointer()), [mask]), align=1)
-        places = builder.add(builder.zext(row, HALF_WORDS), call.repeated(first))
-        builder.store(places, call.element(3, count, HALF_WORDS), align=4)
+        loaded = call.vector(0, first, left, WIDTH)
+        found = builder.fcmp_unordered("!=", loaded, loaded.type(None))
+        mask = builder.zext(builder.bitcast(found, ir.IntType(WIDTH)), WORD)
+        if WIDTH == 16:
+            every = builder.add(_numbers(range(16)), call.repeated(first, 16))
+            places = call.llvm("x86.avx512.mask.compress.v16i32", every.type, every, every, found)
+        else:
+            table = call.context.insert_const_bytes(builder.module, _SET_BITS, "set_bits")
+            row = builder.gep(builder.bitcast(table, BYTES.as_pointer()), [mask])
+            offsets = builder.zext(builder.load(row, align=1), HALF_WORDS)
+            places = builder.add(offsets, call.repeated(first, 8))
+        builder.store(places, call.element(3, count, places.type), align=4)
         return builder.add(count, builder.ctpop(mask))
 
     return types.int64(values, types.int64, types.int64, positions, types.int64), _generator(emit)
+
+
+def _sum(call: _Call, count: Any, starts: dict[int, Any]) -> Any:
+    """Add up the products of some arrays' elements in 16 running sums, and then those by halves."""
+    builder, width = call.builder, kernels.LANES
+    slot = cgutils.alloca_once_value(builder, ir.VectorType(REAL, width)([-0.0] * width))
+
+    def add(offset: Any, left: Any) -> None:
+        terms = (call.vector(n, builder.add(at, offset), left, width) for n, at in starts.items())
+        builder.store(builder.fadd(builder.load(slot), functools.reduce(builder.fmul, terms)), slot)
+
+    last = builder.and_(call.llvm("smax.i64", WORD, builder.sub(count, WORD(1)), WORD(0)), WORD(-16))
+    with cgutils.for_range_slice(builder, WORD(0), last, WORD(width)) as (offset, _):
+        add(offset, WORD(width))
+    add(last, builder.sub(count, last))
+    sums = builder.load(slot)
+    for half in (8, 4, 2, 1):
+        picks = _numbers(range(half)), _numbers(range(half, 2 * half))
+        sums = builder.fadd(*(builder.shuffle_vector(sums, sums, pick) for pick in picks))
+    return builder.extract_element(sums, WORD(0))
+
+
+@intrinsic
+def _sum_from(typing: Any, values: Any, first: Any, count: Any) -> Any:
+    signature = types.float32(values, types.int64, types.int64)
+    assert values.dtype == types.float32
+    return signature, _generator(lambda call, _, __, first, count: _sum(call, count, {0: first}))
+
+
+@intrinsic
+def _dot(typing: Any, values: Any, weights: Any, first: Any, count: Any) -> Any:
+    def emit(call: _Call, *arguments: Any) -> Any:
+        return _sum(call, arguments[-1], {0: WORD(0), 1: arguments[-2]})
+
+    assert values.dtype == weights.dtype == types.float32
+    return types.float32(values, weights, types.int64, types.int64), _generator(emit)
 
 
 @intrinsic
@@ -163,7 +214,7 @@ def _sum_eight(typing: Any, values: Any, size: Any, sums: Any, first: Any, last:
 
     def emit(call: _Call, builder: Any, _: Any, size: Any, __: Any, first: Any, last: Any) -> Any:
         runs = (call.llvm("smin.i64", WORD, builder.add(first, WORD(i)), last) for i in range(8))
-        rows = [call.eight(0, builder.mul(run, size), size) for run in runs]
+        rows = [call.vector(0, builder.mul(run, size), size, 8) for run in runs]
         in_halves = [0, 2, 8, 10, 4, 6, 12, 14], 1
         for lanes, gap in (in_halves, in_halves, ([0, 1, 2, 3, 8, 9, 10, 11], 4)):
             picks = HALF_WORDS(lanes), HALF_WORDS([lane + gap for lane in lanes])
@@ -177,17 +228,18 @@ def _sum_eight(typing: Any, values: Any, size: Any, sums: Any, first: Any, last:
     return types.int64(values, types.int64, sums, types.int64, types.int64), _generator(emit)
 
 
-_ROUND_UP = kernels.LANES - 1
-
-
 def _lanes(count: int) -> range:
-    return range((count + _ROUND_UP) & ~_ROUND_UP)
+    return range((count + (WIDTH - 1)) & -WIDTH)
+
+
+def _total(values: Any, nth: int, size: int) -> float:
+    return _sum_from(values, kernels.row(nth, size), size)
 
 
 def _list_nonzero(values: Any, positions: Any) -> int:
     count = 0
-    for first in range(0, len(values), 8):
-        count = _list_eight(values, first, len(values) - first, positions, count)
+    for first in range(0, len(values), WIDTH):
+        count = _list_some(values, first, len(values) - first, positions, count)
     return count
 
 
@@ -196,7 +248,7 @@ def _short_totals(values: Any, size: int, sums: Any) -> None:
         _sum_eight(values, size, sums, first, len(sums) - 1)
 
 
-INTRINSICS: dict[Any, Any] = {
+VERSIONS: dict[Any, Any] = {
     steps.call: _call,
     steps.atomic_read: _atomic_read,
     steps.atomic_add: _atomic_update("add"),
@@ -205,10 +257,12 @@ INTRINSICS: dict[Any, Any] = {
     steps.restore_denormals: _restore_denormals,
     kernels.peak: _peak,
     kernels.where: _where,
-}
-VECTOR_VERSIONS: dict[Any, Any] = {
     kernels.list_nonzero: _list_nonzero,
     kernels.short_totals: _short_totals,
 }
-UNCHECKED_VERSIONS: dict[Any, Any] = {kernels.lanes: _lanes}
+UNCHECKED_VERSIONS: dict[Any, Any] = {
+    kernels.lanes: _lanes,
+    kernels.total: _total,
+    kernels.dot: _dot,
+}
 """These run into the room after an array, which a check of indices would not allow."""

@@ -32,7 +32,7 @@ def require_memory(size: float, what: str, remedy: str, share: float = 0.9) -> N
 def room_for(shape: tuple[int, ...], dtype: DTypeLike) -> int:
     """Return the bytes that an array takes, with the room that `kernels.lanes` runs into."""
     size = (math.prod(shape) + LANES) * np.dtype(dtype).itemsize
-    size = -(-size // (LINE // 2)) * (LINE // 2)
+    size = -(-size // LINE) * LINE
     # Arrays a power of two apart would compete for the same few cache lines.
     return size + LINE if size % 1024 == 0 else size
 

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.build import memory, usage
-from neurosim.build.catalogue import Entry
-from neurosim.build.source import Function
-from neurosim.build.state import CLOCK, LEARNING, SHARE, State
-from neurosim.build.steps import Step
-from neurosim.build.usage import Path
+from neurosim.assemble import memory
+from neurosim.compiler import usage
+from neurosim.assemble.catalogue import Entry
+from neurosim.compiler.source import Function
+from neurosim.assemble.state import CLOCK, LEARNING, SHARE, State
+from neurosim.compiler.steps import Step
+from neurosim.compiler.usage import Path
 from neurosim.describe.mechanism import Mechanism, Reference, Site, Timing
 from neurosim.describe.parameters import Parameters
 from neurosim.describe.parts import Layer, Part, Projection, Signal

@@ -1,1 +1,0 @@
-"""Build: turns a description into arrays, and its kernels into a table of compiled steps."""

@@ -1,0 +1,268 @@
+"""Has Numba lower a kernel to LLVM's language. This, `intrinsics` and `dataflow` use its internals.
+
+Numba is kept from optimising and from making machine code, which would take most of the time.
+"""
+
+import collections
+import contextlib
+import functools
+import itertools
+import linecache
+import re
+import types as python_types
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import llvmlite.binding as llvm
+import numba
+import numpy as np
+from llvmlite import ir as llvm_ir
+from numba import types
+from numba.core import codegen, compiler, compiler_lock, compiler_machinery, ir, registry
+from numba.core.typed_passes import AnnotateTypes
+from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
+from numba.np.arrayobj import populate_array
+
+from neurosim.compiler import source
+from neurosim.compiler.intrinsics import HALF_WORD, UNCHECKED_VERSIONS, VERSIONS, WORD
+from neurosim.errors import ValidationError
+
+OPTIONS: dict[str, Any] = {
+    "error_model": "numpy",
+    "_nrt": False,  # no allocation, hence no reference counts
+    "no_cpython_wrapper": True,
+    "no_cfunc_wrapper": True,
+}
+_FORBIDDEN = {
+    "missing Environment": "needs the Python interpreter, as `print` does. Record a variable "
+    "instead, or run the kernel as plain Python with NUMBA_DISABLE_JIT=1.",
+    "_random_state(": "draws random numbers that no seed controls. Declare `stream = "
+    "random_stream()`, and call `kernels.uniform(self.stream)` or `kernels.normal(self.stream)`.",
+}
+"""By a trace that it leaves in the compiled code: what would hang, or never repeat."""
+
+
+def lowered(
+    function: source.Function, layout: Any, distinct: bool, checked: bool, name: str, label: str
+) -> llvm.ModuleRef:
+    """Return a module with the function `name(frame) -> 1, or 0 if the kernel raised`."""
+    pipeline = _DistinctArrays if distinct else _Lowering
+    with compiler_lock.global_compiler_lock, _arrays_copied_in():
+        try:
+            body = _jit(source.read(function), pipeline, checked, inline=False)
+            body.compile(tuple(map(_type_of, layout)))
+            assembly = _with_entry(*body.overloads.values(), layout, name)
+        except Exception as error:  # Numba has no one kind for this
+            raise ValidationError(refusal(function, label, error)) from error
+    for trace, advice in _FORBIDDEN.items():
+        if trace in assembly:
+            raise ValidationError(f"The kernel {label} {advice}")
+    return llvm.parse_assembly(assembly.replace("{ noinline }", "{ nounwind }"))
+
+
+def refusal(function: source.Function, label: str, error: Exception) -> str:
+    return (
+        f"The kernel {label} does not compile{_place(function, str(error))}\nA kernel is "
+        "loops and arithmetic on single elements. It cannot make new arrays, use text, or "
+        "call a method or itself. To run it as plain Python, set NUMBA_DISABLE_JIT=1."
+    )
+
+
+def _place(function: source.Function, message: str) -> str:
+    """Pick the innermost line of the kernel's file out of Numba's long message."""
+    path = function.__code__.co_filename
+    lines = re.findall(rf'{re.escape(Path(path).name)}(?:", line | \()(\d+)', message)
+    if not lines:
+        return "."
+    return f", at {path}, line {lines[0]}:\n    {linecache.getline(path, int(lines[0])).strip()}"
+
+
+def _with_entry(body: Any, layout: Any, name: str) -> str:
+    context = body.target_context
+    module = context.create_module(name)
+    entry = llvm_ir.Function(module, llvm_ir.FunctionType(WORD, [WORD.as_pointer()]), name)
+    builder = llvm_ir.IRBuilder(entry.append_basic_block())
+    frame = _FrameReader(context, builder, entry.args[0])
+    status, _ = context.call_conv.call_function(
+        builder,
+        context.declare_function(module, body.fndesc),
+        body.signature.return_type,
+        body.signature.args,
+        [frame.read(item) for item in layout],
+    )
+    builder.ret(builder.zext(builder.not_(status.is_error), WORD))
+    library = _Library(context.codegen(), name)
+    library.add_ir_module(module)
+    library.add_linking_library(body.library)
+    library.finalize()
+    return library.get_llvm_str()
+
+
+def provide_runtime() -> None:
+    """Register the C functions through which compiled code raises an exception."""
+    with compiler_lock.global_compiler_lock:
+        registry.cpu_target.target_context.refresh()
+
+
+@contextlib.contextmanager
+def _arrays_copied_in() -> Iterator[None]:
+    """Have Numba copy constant arrays, where it would note the addresses of large ones."""
+    provide_runtime()
+    kind = type(registry.cpu_target.target_context)
+    usual = kind.make_constant_array
+
+    def copied_in(context: Any, *arguments: Any) -> Any:
+        return usual(context.subtarget(allow_dynamic_globals=False), *arguments)
+
+    kind.make_constant_array = copied_in
+    try:
+        yield
+    finally:
+        kind.make_constant_array = usual
+
+
+class _Library(codegen.JITCodeLibrary):
+    """Only links."""
+
+    def _optimize_functions(self, module: llvm.ModuleRef) -> None:
+        module.data_layout = self._codegen._data_layout
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
+
+@compiler_machinery.register_pass(mutates_CFG=False, analysis_only=False)
+class _NarrowLiterals(compiler_machinery.FunctionPass):
+    """Makes `1 - 0.5 * x` float32 where x is, as in NumPy. Numba alone would widen it."""
+
+    _name = "neurosim_narrow_literals"
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def run_pass(self, state: Any) -> bool:
+        for block in state.func_ir.blocks.values():
+            for assignment in block.find_insts(ir.Assign):
+                if isinstance(assignment.value, ir.Const | ir.Global | ir.FreeVar):
+                    value = assignment.value.value
+                    if type(value) is float and not (
+                        0 < abs(value) < 1e-37 or 1e38 < abs(value) < np.inf
+                    ):
+                        assignment.value = ir.Const(np.float32(value), assignment.loc)
+                    elif type(value) is int and abs(value) < 2**15:
+                        assignment.value = ir.Const(np.int16(value), assignment.loc)
+        return True
+
+
+class _Lowering(compiler.CompilerBase):
+    def define_pipelines(self) -> list[Any]:
+        pipeline = compiler.DefaultPassBuilder.define_nopython_pipeline(self.state)
+        pipeline.add_pass_after(_NarrowLiterals, LiteralPropagationSubPipelinePass)
+        pipeline.passes = [each for each in pipeline.passes if each[0] is not AnnotateTypes]
+        pipeline.finalize()
+        return [pipeline]
+
+    def compile_extra(self, function: source.Function) -> Any:
+        context = self.state.targetctx
+        self.state.library = _Library(context.codegen(), function.__name__)
+        self.state.flags.no_compile, self.state.type_annotation = True, None
+        result = super().compile_extra(function)
+        handle = [None].append  # callers find a function by any built-in method of its own
+        context.insert_user_function(handle, result.fndesc, [result.library])
+        return result._replace(entry_point=handle)
+
+
+class _DistinctArrays(_Lowering):
+    def define_pipelines(self) -> list[Any]:
+        self.state.flags.noalias = True
+        return super().define_pipelines()
+
+
+_helpers: dict[tuple[str, bool], Any] = {}
+
+
+def _jit(original: source.Source, pipeline: Any, checked: bool, inline: bool) -> Any:
+    """Compile a copy of the function, in which each helper that it calls is compiled too."""
+    function, values = original.function, original.outside
+    scope: dict[str, Any] = {"__name__": function.__module__, "__builtins__": __builtins__}
+    for path, value in values.items():  # a module comes before its members
+        if any(other.startswith(f"{path}.") for other in values):
+            value = python_types.ModuleType(value.__name__)
+        parent, _, member = path.rpartition(".")
+        scope[path] = _helper(value, checked) if source.is_helper(value) else value
+        if parent:
+            setattr(scope[parent], member, scope[path])
+    code = function.__code__
+    cells = tuple(python_types.CellType(scope[name]) for name in code.co_freevars)
+    copy = python_types.FunctionType(code, scope, None, original.defaults, cells)
+    options: Any = OPTIONS | {"boundscheck": checked, "forceinline": inline}
+    return numba.njit(pipeline_class=pipeline, **options)(copy)
+
+
+def _helper(function: source.Function, checked: bool) -> Any:
+    version = (VERSIONS if checked else VERSIONS | UNCHECKED_VERSIONS).get(function, function)
+    if not source.is_helper(version):
+        return version  # an intrinsic
+    code = source.read(version)
+    if (code.digest, checked) not in _helpers:
+        _helpers[code.digest, checked] = _jit(code, _Lowering, checked, inline=True)
+    return _helpers[code.digest, checked]
+
+
+class _FrameReader:
+    """Reads a frame, as `steps.Step` packed it, into typed arguments."""
+
+    def __init__(self, context: Any, builder: Any, frame: Any) -> None:
+        self._context, self._builder, self._frame = context, builder, frame
+        self._positions = itertools.count()
+
+    def _next(self, kind: Any) -> Any:
+        place = self._builder.gep(self._frame, [WORD(next(self._positions))])
+        return self._builder.load(self._builder.bitcast(place, kind.as_pointer()))
+
+    def _count(self) -> Any:
+        """Half a word cannot be negative, so an index built on it needs no wrap-around."""
+        return self._builder.zext(self._next(HALF_WORD), WORD)
+
+    def read(self, item: Any) -> Any:
+        context, builder, kind = self._context, self._builder, _type_of(item)
+        match item:
+            case ("group", members):
+                return context.make_tuple(builder, kind, [self.read(each) for _, each in members])
+            case ("several", members):
+                return context.make_tuple(builder, kind, [self.read(each) for each in members])
+            case ("switch", value):
+                return context.get_constant(kind, value)
+            case ("count",):
+                return self._count()
+            case ("integer",):
+                return self._next(WORD)
+            case ("real",):
+                return self._next(llvm_ir.FloatType())
+            case ("array", _, 0):
+                pointer = self._next(context.get_data_type(kind).as_pointer())
+                return context.unpack_value(builder, kind, pointer)
+        array = context.make_array(kind)(context, builder)
+        data, shape = self._next(array.data.type), [self._count() for _ in range(kind.ndim)]
+        strides = [WORD(np.dtype(item[1]).itemsize)]
+        for length in reversed(shape[1:]):
+            strides.insert(0, builder.mul(strides[0], length))
+        populate_array(array, data, shape, strides, strides[-1], meminfo=None)
+        return array._getvalue()
+
+
+@functools.cache
+def _type_of(item: Any) -> Any:
+    if item[0] == "group":
+        names = collections.namedtuple("View", [name for name, _ in item[1]])  # type: ignore[misc]
+        return types.NamedTuple([_type_of(each) for _, each in item[1]], names)
+    if item[0] == "several":
+        return types.BaseTuple.from_types([_type_of(each) for each in item[1]])
+    if item[0] == "array":
+        element = numba.from_dtype(np.dtype(item[1]))
+        return types.Array(element, item[2], "C") if item[2] else element
+    return {"switch": types.boolean, "real": types.float32}.get(item[0], types.int64)
