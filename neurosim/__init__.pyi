@@ -11,6 +11,12 @@ from .describe.connectivity import PoolToPool as PoolToPool
 from .describe.connectivity import Reverse as Reverse
 from .describe.connectivity import Sparse as Sparse
 from .describe.connectivity import UnitToUnit as UnitToUnit
+from .describe.connectivity import Pattern as Pattern
+from .describe.connectivity import Synapses as Synapses
+from .describe.first_weights import FirstWeights as FirstWeights
+from .describe.first_weights import Given as Given
+from .describe.first_weights import Normal as Normal
+from .describe.first_weights import Uniform as Uniform
 from .describe.mechanism import Mechanism as Mechanism
 from .describe.mechanism import Reference as Reference
 from .describe.mechanism import Site as Site
@@ -26,7 +32,6 @@ from .describe.parts import Layer as Layer
 from .describe.parts import Phase as Phase
 from .describe.parts import Projection as Projection
 from .describe.parts import Signal as Signal
-from .describe.parts import Uniform as Uniform
 from .describe.sheets import apply_sheet as apply_sheet
 from .describe.trials import Task as Task
 from .describe.trials import Trials as Trials

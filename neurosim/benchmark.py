@@ -44,6 +44,7 @@ class Workload:
         """Train a new network. Building and compiling are not timed."""
         network, task = self.make()
         sim = Simulator(network, self.seed, **settings)
+        sim.compile()
         sim.train(task, epochs=0)
         cpu, wall = time.process_time(), time.perf_counter()
         log = sim.train(task, self.options["epochs"])

@@ -111,8 +111,16 @@ def independent_gates(rng):
     net = pbwm.build_network({"Input": 3}, 2, hidden=12, stripes=2, output_gates=True)
     old = net["Thalamus"].gating.values()
     shared = ("gates", "gate_now", "acetylcholine", "maintenance_stripes", "cycle")
+    net.set("Previous.neuron.g_tau", 9)
+    net.set("GPe.neuron.g_tau", 3)
     net["Thalamus"].gating = pbwm.ExploringGating(**{name: old[name] for name in shared})
     return net, _rewarded_task(rng)
+
+
+def soft_rehearsal(rng):
+    net = pbwm.build_cortex({"Input": 3}, 2, hidden=12, teacher="reward")
+    net.set("Premotor.clamp.hard", False)
+    return net, _memory_task(rng)
 
 
 def go_leabra(rng):
@@ -124,13 +132,16 @@ def go_leabra(rng):
     listener = net.add(leabra.Layer("Listener", 1, neuron=leabra.RewardPrediction(low=-1, g_tau=9)))
     for name in ("SNc", "CIN"):
         net.connect(name, listener)
-    return net, _memory_task(rng)
+    net.set("InputToMatrixGo.rule.ach_decay", 0.5)
+    net.add(leabra.Input("Praise", 1, clamp=net["Rew"].clamp.replace(hard=False), inhibition=None))
+    return net, _memory_task(rng) | {"Rew": _levels(rng, 0.6)}
 
 
 def classic_pbwm(rng):
     net = classic.build_network({"Input": 3}, 2, stripes=3, hidden=8)
     net.set("random_go.source.rate", 0.5)
     net.set("random_go.source.idle_trials", 2)
+    net.set("random_go.source.per_shortfall", 1)
     return net, _memory_task(rng) | {"reward": _levels(rng, 0.8)}
 
 
@@ -148,6 +159,7 @@ HOSTS = [
     working_memory,
     learned_code,
     independent_gates,
+    soft_rehearsal,
     go_leabra,
     classic_pbwm,
     classifier,

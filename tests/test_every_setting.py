@@ -33,12 +33,20 @@ def built(host):
     return net, [{name: rows[row] for name, rows in columns.items()} for row in range(TRIALS)]
 
 
-def behaviour(sim, scores):
+def behaviour(sim, trial, change=None):
+    """Run a trial, with a change after its first cycle, and return all that is to be seen."""
     net = sim.network
     shown = [f"{layer.name}.act" for layer in net.layers]
+    sim.start_trial(trial)
+    seen = {f"first {address}": sim[address] for address in shown}
+    if change:
+        sim.run_cycles(1)
+        change(sim)
+    seen |= sim.finish_trial()
     shown += [signal.name for signal in net.signals if not signal.name.startswith("spare")]
     shown += [f"{each.name}.wt" for each in net.projections if each.weights is not None]
-    return {address: sim[address] for address in shown} | scores
+    seen |= {address: sim[address] for address in shown}
+    return np.concatenate([np.ravel(each) for each in seen.values()], dtype=np.float64)
 
 
 @functools.cache
@@ -46,17 +54,13 @@ def unchanged(host):
     """Return what the host does on each trial, and a copy of it after the first few."""
     net, trials = built(host)
     sim = ns.Simulator(copy.deepcopy(net), seed=1)
-    early = [behaviour(sim, sim.run_trial(trial)) for trial in trials[:WARM_UP]]
+    early = [behaviour(sim, trial) for trial in trials[:WARM_UP]]
     warm = copy.deepcopy(sim)
-    return early + [behaviour(sim, sim.run_trial(trial)) for trial in trials[WARM_UP:]], warm
+    return early + [behaviour(sim, trial) for trial in trials[WARM_UP:]], warm
 
 
 def differ(seen, usual):
-    return seen.keys() != usual.keys() or any(
-        np.shape(seen[key]) != np.shape(values)
-        or not np.allclose(seen[key], values, 0, ROUNDING, equal_nan=True)
-        for key, values in usual.items()
-    )
+    return seen.shape != usual.shape or not np.allclose(seen, usual, 0, ROUNDING, equal_nan=True)
 
 
 def setting_matters(moment, host, address, value):
@@ -68,7 +72,7 @@ def setting_matters(moment, host, address, value):
         put(net := copy.deepcopy(net), value)
         sim = ns.Simulator(net, seed=1)
         pairs = zip(trials, unchanged(host)[0], strict=True)
-        return any(differ(behaviour(sim, sim.run_trial(t)), usual) for t, usual in pairs)
+        return any(differ(behaviour(sim, t), usual) for t, usual in pairs)
     originals, (part, slot) = [], address.split(".")[:2]
 
     def change(sim):
@@ -84,10 +88,7 @@ def matters_in_mid_trial(host, change, undo):
     usual, warm = unchanged(host)
     sim = copy.deepcopy(warm)
     for trial, expected in zip(built(host)[1][WARM_UP:], usual[WARM_UP:], strict=True):
-        sim.start_trial(trial)
-        sim.run_cycles(1)
-        change(sim)
-        if differ(behaviour(sim, sim.finish_trial()), expected):
+        if differ(behaviour(sim, trial, change), expected):
             return True
         undo(sim)
     return False
@@ -113,7 +114,7 @@ def other_values(net, group, name):
         return [not value]
     if isinstance(value, float) or (value is None and float in kinds):
         near = value or 0.1
-        return [near * 0.5, near * 1.7, 0.9, 0.0, 0.3, near * 30, -0.5]
+        return [0.9, near * 30, 0.3, near * 0.5, near * 1.7, 0.0, -0.5]
     if isinstance(value, int) or (value is None and int in kinds):
         return [1, (value or 1) + 1, 0]
     if ns.Signal in kinds:
@@ -207,7 +208,9 @@ def test_a_parameter_acts_or_is_refused(parameter):
 
 @pytest.mark.parametrize("kind", SLOTS)
 def test_emptying_a_slot_acts_or_is_refused(kind):
-    acts_or_is_refused([(host, address, None) for host, address in SLOTS[kind]])
+    """Averages serve the rules that read them, so they are taken from the hosts that have those."""
+    places = SLOTS[kind][:3] if kind == "Averages" else SLOTS[kind]
+    acts_or_is_refused([(host, address, None) for host, address in places])
 
 
 @pytest.mark.parametrize("moment", MOMENTS)
@@ -239,7 +242,7 @@ def lesion_matters(host, moment, name, units):
     sim = ns.Simulator(copy.deepcopy(net), seed=1)
     sim.lesion(name, units)
     pairs = zip(trials, unchanged(host)[0], strict=True)
-    return any(differ(behaviour(sim, sim.run_trial(t)), usual) for t, usual in pairs)
+    return any(differ(behaviour(sim, t), usual) for t, usual in pairs)
 
 
 @pytest.mark.parametrize("moment", MOMENTS)

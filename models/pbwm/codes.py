@@ -44,6 +44,13 @@ class StripeCode(Mechanism):
 
     tag = Variable("synapse", learned=False)
 
+    def check(self, site: Site) -> None:
+        intake = getattr(self.held.mechanisms().get("maintenance"), "superficial", None)
+        if intake is not site.part.receiver:
+            raise ns.ValidationError(
+                f"{self.held.name} does not hold what {site.part.receiver.name} takes in."
+            )
+
     @derived
     def direct_error(self, site: Site) -> Any:
         return _errors(site, self.direct, self.held.size)

@@ -36,7 +36,7 @@ class Gating(Mechanism):
 
     @derived
     def deciding(self, site: Site) -> tuple[bool, ...]:
-        return tuple(phase.name in self.phases for phase in site.network.schedule)
+        return tuple(bool({*phase.names} & {*self.phases}) for phase in site.network.schedule)
 
     @kernel("modulate")
     def decide(self, layer: View, clock: View) -> None:

@@ -29,8 +29,10 @@ class BoundKernel:
     mechanism: Mechanism
     function: Function
     stage: str
-    phases: tuple[str, ...] | None
+    phases: frozenset[int] | None
+    """The numbers of the phases that it runs in, or None for all."""
     parallel: bool
+    arguments: Mapping[str, "_Attributes"]
     values: dict[Path, Any]
     """What each attribute that it names stands for: a constant, a variable, or a list of those."""
     reads: set[Entry]
@@ -47,8 +49,29 @@ class BoundKernel:
         return _label(self.site, self.mechanism, self.function)
 
     @property
+    def name(self) -> str:
+        return self.label.partition(" ")[0]
+
+    @property
     def writes(self) -> set[Entry]:
         return self.sets | self.adds | self.updates
+
+    def constants(self) -> list[Path]:
+        """Return the paths of the values that are worked out from parameters."""
+        own = self.mechanism.variables()
+        return [
+            path
+            for path, value in self.values.items()
+            if not isinstance(value, dict)
+            and (path[1] not in own if path[0] == "self" else path[1] in ("scale", "relative"))
+        ]
+
+    def afresh(self, path: Path) -> Any:
+        """Work out one of the values again, from the parameters as they now stand."""
+        found: Any = self.arguments[path[0]]
+        for name in path[1:]:
+            found = found.compute(name)
+        return found
 
     def owns(self, entry: Entry) -> bool:
         return entry.site is not None and entry.site[1:] == self.site[1:]
@@ -57,19 +80,19 @@ class BoundKernel:
 def bind(state: State, dead: Mapping[str, NDArray[np.bool_]]) -> list[BoundKernel]:
     """Return every kernel that is switched on, in update order. `dead` marks lesioned units."""
     cells = {name: state.clock[index, ...] for index, name in enumerate(CLOCK[: LEARNING + 1])}
-    clock = _Offer("the clock", cells, cells.get)
-    parts = {p.name: _offer_of_part(state, p, dead.get(p.name)) for p in state.network.parts}
+    clock = _Attributes("the clock", cells, cells.get)
+    parts = {p.name: _part_attributes(state, p, dead.get(p.name)) for p in state.network.parts}
     bound = []
     for site, mechanism in state.network.sites():
-        offers = {"self": _offer_of_mechanism(state, site, mechanism), "clock": clock}
-        offers |= {name: parts[part.name] for name, part in _neighbours(site, mechanism).items()}
+        arguments = {"self": _mechanism_attributes(state, site, mechanism), "clock": clock}
+        arguments |= {name: parts[part.name] for name, part in _neighbours(site, mechanism).items()}
         for function, timing in mechanism.kernels():
             if timing.when and not mechanism.value(timing.when, site):
                 continue
             for name in _arguments(function):
-                if name not in offers:
-                    offers[name] = parts[_part_named(name, site, mechanism, function, offers).name]
-            bound.append(_resolved(state, site, mechanism, function, timing, offers))
+                if name not in arguments:
+                    arguments[name] = parts[_part_named(name, site, mechanism, function, arguments).name]
+            bound.append(_resolved(state, site, mechanism, function, timing, arguments))
     setters = sharers(bound)
     state.divide({entry.address: sites for entry, sites in setters.items()})
     for kernel in bound:
@@ -95,12 +118,17 @@ def add_up(total: Any, shares: Any) -> None:
             total[i] += share[i]
 
 
-class _Offer:
+class _Attributes:
     """The attributes of one argument or group. Only those that some kernel names are worked out."""
 
-    def __init__(self, owner: str, names: Any, look_up: Callable[[str], Any]) -> None:
-        self.owner, self.names = owner, names
-        self.look_up = functools.cache(look_up)
+    def __init__(self, owner: str, names: Any, compute: Callable[[str], Any]) -> None:
+        self.owner, self.names, self.compute = owner, names, compute
+        self._known: dict[str, Any] = {}
+
+    def look_up(self, name: str) -> Any:
+        if name not in self._known:
+            self._known[name] = self.compute(name)
+        return self._known[name]
 
 
 def _resolved(
@@ -109,33 +137,34 @@ def _resolved(
     mechanism: Mechanism,
     function: Function,
     timing: Timing,
-    offers: Mapping[str, _Offer],
+    arguments: Mapping[str, _Attributes],
 ) -> BoundKernel:
-    label, phases = _label(site, mechanism, function), timing.phases(mechanism)
-    scheduled = [phase.name for phase in state.network.schedule]
-    if absent := sorted({*(phases or ())} - {*scheduled}):
+    label, named = _label(site, mechanism, function), timing.phases(mechanism)
+    scheduled = [name for phase in state.network.schedule for name in phase.names]
+    if absent := sorted({*(named or ())} - {*scheduled}):
         raise UnknownNameError(
-            f"{label} needs a phase that the schedule lacks:", absent[0], scheduled
+            f"{label} needs a phase whose name or role the schedule lacks:", absent[0], scheduled
         )
+    phases = None if named is None else frozenset(map(state.network.phase_number, named))
     used = usage.of(function, label)
-    found: dict[Path, Any] = {(name,): offers[name] for name in _arguments(function)}
+    found: dict[Path, Any] = {(name,): arguments[name] for name in _arguments(function)}
     for path in sorted(used.names | used.guesses):  # a group comes before its members
-        offer, name = found.get(path[:-1]), path[-1]
-        if not isinstance(offer, _Offer):  # such as an array's `shape`
+        holder, name = found.get(path[:-1]), path[-1]
+        if not isinstance(holder, _Attributes):  # such as an array's `shape`
             continue
-        value = offer.look_up(name) if name in offer.names else None
-        if path in used.guesses and isinstance(value, _Offer):
+        value = holder.look_up(name) if name in holder.names else None
+        if path in used.guesses and isinstance(value, _Attributes):
             members = {(*path, each): value.look_up(each) for each in value.names}
             found |= {member: each for member, each in members.items() if each is not None}
         if value is not None:
             found[path] = value
-        elif path in used.names and name not in offer.names:
+        elif path in used.names and name not in holder.names:
             raise UnknownNameError(
-                f"{label} reads from {offer.owner}, which has no", name, sorted(offer.names)
+                f"{label} reads from {holder.owner}, which has no", name, sorted(holder.names)
             )
         elif path in used.names:
             raise ValidationError(
-                f"{label} reads {name} from {offer.owner}, but a kernel can only read numbers, "
+                f"{label} reads {name} from {holder.owner}, but a kernel can only read numbers, "
                 "switches, arrays, signals and groups of parameters."
             )
 
@@ -146,9 +175,9 @@ def _resolved(
         return {item for item in each if isinstance(item, Entry)}
 
     effects = map(variables, (used.reads, used.rereads, used.sets, used.adds, used.updates))
-    values = {path: {} if isinstance(each, _Offer) else each for path, each in found.items()}
+    values = {path: {} if isinstance(each, _Attributes) else each for path, each in found.items()}
     return BoundKernel(
-        site, mechanism, function, timing.stage, phases, timing.parallel, values, *effects
+        site, mechanism, function, timing.stage, phases, timing.parallel, arguments, values, *effects
     )
 
 
@@ -168,7 +197,7 @@ def _give_step(state: State, kernel: BoundKernel, setters: Mapping[Entry, list[s
     for entry in kernel.writes:
         if array(entry) is not (total := state.arrays[entry.address]):
             shares = [state.shares[entry.address + SHARE + site] for site in setters[entry]]
-            kernel.sums.append(Step(add_up, total, shares))
+            kernel.sums.append(Step(add_up, total, shares, label=f"add_up at {entry.address}"))
 
 
 def _label(site: Site, mechanism: Mechanism, function: Function) -> str:
@@ -180,12 +209,12 @@ def _arguments(function: Function) -> tuple[str, ...]:
 
 
 def _part_named(
-    name: str, site: Site, mechanism: Mechanism, function: Function, offers: Mapping[str, _Offer]
+    name: str, site: Site, mechanism: Mechanism, function: Function, arguments: Mapping[str, _Attributes]
 ) -> Part:
     held = mechanism.value(name, site) if hasattr(mechanism, name) else None
     if not isinstance(held, Part):
         label = _label(site, mechanism, function)
-        raise UnknownNameError(f"{label} cannot have the argument", name, offers)
+        raise UnknownNameError(f"{label} cannot have the argument", name, arguments)
     return held
 
 
@@ -197,21 +226,21 @@ def _neighbours(site: Site, mechanism: Mechanism) -> dict[str, Part]:
     return held | {"layer" if isinstance(part, Layer) else "signal": part}
 
 
-def _offer_of_mechanism(state: State, site: Site, mechanism: Mechanism) -> _Offer:
+def _mechanism_attributes(state: State, site: Site, mechanism: Mechanism) -> _Attributes:
     def look_up(name: str) -> Any:
         if name in mechanism.variables():
             return state.catalogue.entries[f"{site.address}.{name}"]
         return _plain(state, mechanism.value(name, site))
 
-    return _Offer(type(mechanism).__name__, _attributes(type(mechanism)), look_up)
+    return _Attributes(type(mechanism).__name__, _attributes(type(mechanism)), look_up)
 
 
-def _offer_of_part(state: State, part: Part, dead: NDArray[np.bool_] | None) -> _Offer:
+def _part_attributes(state: State, part: Part, dead: NDArray[np.bool_] | None) -> _Attributes:
     facts: dict[str, Any] = {name: Reference(part, name) for name in state.catalogue.names(part)}
     if isinstance(part, Projection):
         synapses = state.synapses[part.name]
         facts |= synapses._asdict() | {"size": synapses.size, "contiguous": synapses.contiguous}
-        facts |= {"scale": part.scale, "relative": part.relative}
+        facts |= dict.fromkeys(["scale", "relative"])
     elif isinstance(part, Layer):
         facts |= {"size": part.size, "pools": part.pools, "pool_size": part.pool_size}
         alive = np.ones(part.size, np.float32) - (np.float32(0) if dead is None else dead)
@@ -219,7 +248,11 @@ def _offer_of_part(state: State, part: Part, dead: NDArray[np.bool_] | None) -> 
         if part.grows:
             index = state.growing.index(part)
             facts["live"] = state.live[index : index + 1]
-    return _Offer(part.name, facts, lambda name: _plain(state, facts[name]))
+
+    def look_up(name: str) -> Any:
+        return _plain(state, getattr(part, name) if facts[name] is None else facts[name])
+
+    return _Attributes(part.name, facts, look_up)
 
 
 def _plain(state: State, value: Any) -> Any:
@@ -232,7 +265,7 @@ def _plain(state: State, value: Any) -> Any:
         return state.catalogue.entries[value.name]
     if isinstance(value, Parameters) and not isinstance(value, Part):
         kind = type(value)
-        return _Offer(kind.__name__, _attributes(kind), lambda n: _plain(state, getattr(value, n)))
+        return _Attributes(kind.__name__, _attributes(kind), lambda n: _plain(state, getattr(value, n)))
     if isinstance(value, (tuple, list)):
         if value and all(isinstance(each, Reference) for each in value):
             return [state.catalogue.of(*each) for each in value]

@@ -70,7 +70,7 @@ class Catalogue:
             if p.weights is not None
         ]
         found += [
-            Entry(f"{site.address}.{name}", site.part, name, v, _shape(v, each, site), each, site)
+            Entry(f"{site.address}.{name}", site.part, name, v, shape_of(v, each, site), each, site)
             for site, each in network.sites()
             for name, v in each.variables().items()
         ]
@@ -145,7 +145,7 @@ class Catalogue:
         return matches
 
 
-def _shape(variable: Variable, mechanism: Mechanism, site: Site) -> tuple[int, ...]:
+def shape_of(variable: Variable, mechanism: Mechanism, site: Site) -> tuple[int, ...]:
     scope, part = variable.scope, site.part
     if variable.when and not mechanism.value(variable.when, site):
         return (0,)

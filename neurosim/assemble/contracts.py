@@ -1,16 +1,15 @@
 """Refuses a network in which a mechanism's work, or a setting, would be lost."""
 
+import collections
 import itertools
-import math
-from collections.abc import Iterator, Sequence
-from typing import Any
-
-import numpy as np
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 
 from neurosim.assemble.binding import BoundKernel, sharers
 from neurosim.assemble.catalogue import Catalogue, Entry
 from neurosim.describe.mechanism import STAGES
 from neurosim.describe.parts import Projection
+from neurosim.describe.watching import Watch
 from neurosim.errors import ValidationError
 
 _MEANT = "If that is meant, name the variable in the `overrides` of its class."
@@ -56,7 +55,7 @@ def _replaces(kernel: BoundKernel, entry: Entry) -> bool:
 
 
 def _overlap(one: BoundKernel, other: BoundKernel) -> bool:
-    return None in (one.phases, other.phases) or bool({*one.phases} & {*other.phases})  # type: ignore[misc]
+    return None in (one.phases, other.phases) or bool(one.phases & other.phases)  # type: ignore[operator]
 
 
 def _unheard_writes(kernels: list[BoundKernel], catalogue: Catalogue) -> Iterator[str]:
@@ -114,37 +113,37 @@ def _erased_inputs(kernels: list[BoundKernel], catalogue: Catalogue) -> Iterator
 
 
 def _idle_strengths(kernels: list[BoundKernel], catalogue: Catalogue) -> Iterator[str]:
+    usual = {"scale": 1, "relative": 1, "scale_by": {}, "relative_by": {}}
     for projection in catalogue.network.projections:
-        for name in ("scale", "relative"):
-            if getattr(projection, name) != 1 and not _is_heeded(kernels, projection, name):
-                yield (
-                    f"{projection.name}.{name} would have no effect, since no mechanism of that "
-                    "projection uses it. Leave it at 1. To cut the projection, use sim.lesion."
-                )
+        given = [name for name, value in usual.items() if getattr(projection, name) != value]
+        if given and (idle := _unread(kernels, projection, given)):
+            yield (
+                f"{projection.name}.{min(idle)} would have no effect, since no mechanism of that "
+                "projection uses it. Leave it as it was. To cut the projection, use sim.lesion."
+            )
 
 
-def _is_heeded(kernels: list[BoundKernel], projection: Projection, name: str) -> bool:
-    """Whether a kernel names it, or else a NaN in its place reaches a value that one names."""
+def _unread(kernels: list[BoundKernel], projection: Projection, names: list[str]) -> set[str]:
     own = [kernel for kernel in kernels if kernel.site.part is projection]
-    value = getattr(projection, name)
-    vars(projection)[name] = math.nan
+    watch, unread = Watch(), set(names)
+    watch.start(projection, names)
     try:
-        return any(
-            path[1:] == (name,) if path[0] != "self" else _differs(kernel, path)
-            for kernel in own + kernels
-            for path in kernel.values
-            if len(path) == 2 and (path[0] != "projection" or kernel in own)
-        )
+        for kernel, path in ((each, path) for each in own + kernels for path in each.constants()):
+            unread -= {name for _, name in watch.reads_of(partial(kernel.afresh, path))[1]}
+            if not unread:
+                break
     finally:
-        vars(projection)[name] = value
+        watch.stop(projection)
+    return unread
 
 
-def _differs(kernel: BoundKernel, path: tuple[str, ...]) -> bool:
-    before: Any = kernel.values[path]
-    if path[1] in kernel.mechanism.fields() or isinstance(before, Entry | list | dict):
-        return False
-    try:
-        now = kernel.mechanism.value(path[1], kernel.site)
-    except (ValueError, ArithmeticError):
-        return True
-    return not np.allclose(now, before, rtol=1e-6, atol=0, equal_nan=True)
+def needed(kernels: Sequence[BoundKernel], observed: Collection[Entry]) -> list[BoundKernel]:
+    """Leave out each kernel whose every result is empty, or working room that nothing reads."""
+    readers = collections.Counter(entry for kernel in kernels for entry in kernel.reads)
+
+    def is_wanted(entry: Entry, kernel: BoundKernel) -> bool:
+        is_read = readers[entry] > (entry in kernel.reads) or entry in observed
+        return bool(entry.size) and (is_read or not entry.variable.working)
+
+    kept = [k for k in kernels if not k.writes or any(is_wanted(e, k) for e in k.writes)]
+    return kept if len(kept) == len(kernels) else needed(kept, observed)

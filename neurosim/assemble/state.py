@@ -39,20 +39,12 @@ class State:
         self.live = np.zeros(len(self.growing), np.int64)
         self.room = np.zeros(len(self.growing), np.int64)
         self._size_growing_layers(carried)
+        self.synapses: dict[str, Synapses] = {}
+        self._connect(carried)
         self.catalogue = Catalogue(network)
-        working = {e.address for e in self.catalogue.entries.values() if e.variable.working}
-        carried = {address: each for address, each in carried.items() if address not in working}
+        carried = {k: array for k, array in carried.items() if not self._is_spent(k, array)}
         self._allocate(carried)
         self.shares = {key: array for key, array in carried.items() if SHARE in key}
-        self.synapses: dict[str, Synapses] = {}
-        for projection in network.projections:
-            stored = [carried.get(f"{projection.name}:{field}") for field in Synapses._fields]
-            self.synapses[projection.name] = (
-                wiring.connect(projection, seed, self.synapses)
-                if any(array is None for array in stored)
-                else Synapses(*map(np.ascontiguousarray, stored))
-            )
-            wiring.check(network, projection, self.synapses[projection.name])
         fresh = [entry for entry in self.catalogue.entries.values() if entry.address not in carried]
         for entry in sorted(fresh, key=lambda entry: entry.variable.follows is not None):
             self.initialise(entry)
@@ -111,8 +103,30 @@ class State:
                         self.shares[key][:] = 0
                 self.initialise(entry)
 
+    def _connect(self, carried: Snapshot) -> None:
+        network = self.network
+        new = [each for each in network.projections if f"{each.name}:starts" not in carried]
+        self._require_memory(sum(8 * network.synapse_count(p) for p in new if not p.pattern.regular))
+        for projection in network.projections:
+            name = projection.name
+            if projection in new:
+                synapses = wiring.connect(projection, self.seed, self.synapses)
+            else:
+                stored = (carried[f"{name}:{field}"] for field in Synapses._fields)
+                synapses = Synapses(*map(np.ascontiguousarray, stored))
+            wiring.check(projection, synapses)
+            self.synapses[name], network.drawn_counts[name] = synapses, synapses.size
+
+    def _is_spent(self, address: str, array: NDArray[Any]) -> bool:
+        entry = self.catalogue.entries.get(address)
+        return bool(entry and entry.variable.working and array.shape != entry.stored_shape)
+
+    def _require_memory(self, size: int) -> None:
+        remedy = "Use fewer units or sparser projections."
+        memory.require_memory(size, f"Network {self.network.name!r}", remedy)
+
     def _initialise_weights(self, projection: Any, weights: NDArray[Any]) -> None:
-        wiring.draw_weights(projection, self.seed, weights)
+        wiring.draw_weights(projection, self.synapses[projection.name], self.seed, weights)
         if source := wiring.mirror_source(self.network, projection):
             wiring.mirror(
                 projection,
@@ -135,21 +149,12 @@ class State:
         """Put the small arrays into one block, the checked ones first, to be checked at once."""
         entries = self.catalogue.entries.values()
         sizes = {e.address: memory.room_for(e.stored_shape, e.variable.dtype) for e in entries}
-        indices = sum(
-            4 * self.network.synapse_count(p)
-            for p in self.network.projections
-            if not p.pattern.regular and f"{p.name}:starts" not in carried
-        )
-        memory.require_memory(
-            sum(size for address, size in sizes.items() if address not in carried) + indices,
-            f"Network {self.network.name!r}",
-            "Use fewer units or sparser projections.",
-        )
+        self._require_memory(sum(size for address, size in sizes.items() if address not in carried))
         small = [entry for entry in entries if entry.variable.scope != "synapse"]
         small.sort(key=lambda entry: not is_checked(entry))
         large = [e for e in entries if e.variable.scope == "synapse" and e.address not in carried]
-        block, placed = _in_one_block(small)
-        self.checked = block[: sum(sizes[e.address] for e in small if is_checked(e))].view("f4")
+        self.block, placed = _in_one_block(small)
+        self.checked = self.block[: sum(sizes[e.address] for e in small if is_checked(e))].view("f4")
         self.checked_in_use = np.zeros(len(self.checked), bool)  # not the room between arrays
         for entry in filter(is_checked, small):
             self.checked_in_use[self.place_in_checked(placed[entry.address]) :][: entry.size] = True

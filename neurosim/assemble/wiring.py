@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim.describe.connectivity import Reverse, Synapses
+from neurosim.describe.first_weights import FirstWeights
 from neurosim.describe.network import Network
-from neurosim.describe.parts import Projection, Uniform
+from neurosim.describe.parts import Projection
 from neurosim.errors import ValidationError
 
 
@@ -21,21 +22,22 @@ def connect(projection: Projection, seed: int, earlier: dict[str, Synapses]) -> 
     pattern = projection.pattern
     if isinstance(pattern, Reverse):
         receivers, senders = earlier[pattern.projection].pairs()
-        ends = np.cumsum(np.bincount(senders, minlength=projection.sender.size))
-        return Synapses.listed(np.split(receivers[np.argsort(senders, kind="stable")], ends[:-1]))
+        return Synapses.between(projection.sender, projection.receiver, senders, receivers)
     rng = generator(seed, f"{projection.name}.pattern")
     return pattern.connect(projection.sender, projection.receiver, rng)
 
 
-def check(network: Network, projection: Projection, synapses: Synapses) -> None:
+def check(projection: Projection, synapses: Synapses) -> None:
     """Make sure that no index can lead compiled code outside its arrays."""
+    if not isinstance(synapses, Synapses):
+        kind = type(projection.pattern).__name__
+        raise ValidationError(f"{kind}.connect must return Synapses, as `Synapses.between` does.")
     starts, first, receivers = synapses
     units = projection.receiver.size
     valid = (
         all(array.dtype == np.uint32 and array.ndim == 1 for array in synapses)
         and len(starts) == projection.sender.size + 1
         and starts[0] == 0
-        and synapses.size == network.synapse_count(projection)
         and (starts[1:] >= starts[:-1]).all()
         and (
             len(first) == len(starts) - 1 and (first + np.diff(starts).astype(int) <= units).all()
@@ -47,16 +49,23 @@ def check(network: Network, projection: Projection, synapses: Synapses) -> None:
         raise ValidationError(f"The synapses of {projection.name} do not fit its two layers.")
 
 
-def draw_weights(projection: Projection, seed: int, out: NDArray[Any]) -> None:
-    weights = projection.weights
-    if isinstance(weights, Uniform):
-        generator(seed, f"{projection.name}.wt").random(dtype=np.float32, out=out)
-        out *= weights.high - weights.low
-        out += weights.low
-        if weights.clipped:
-            out.clip(0, 1, out=out)
-    else:
-        out[:] = weights
+def draw_weights(
+    projection: Projection, synapses: Synapses, seed: int, out: NDArray[Any]
+) -> None:
+    rule = projection.weights
+    if not isinstance(rule, FirstWeights):
+        out[:] = rule
+        return
+    rng = generator(seed, f"{projection.name}.wt")
+    drawn = np.asarray(rule.draw(projection.sender, projection.receiver, synapses, rng))
+    if drawn.shape != out.shape or not np.isfinite([drawn.min(initial=0), drawn.max(initial=0)]).all():
+        raise ValidationError(
+            f"{type(rule).__name__}.draw must give {projection.name} {out.size} finite weights in "
+            f"a row, but gave {drawn.dtype} values of the shape {drawn.shape}."
+        )
+    out[:] = drawn
+    if rule.clipped:
+        out.clip(0, 1, out=out)
 
 
 def mirror_source(network: Network, projection: Projection) -> Projection | None:

@@ -22,7 +22,7 @@ from numba import types
 from numba.core import codegen, compiler, compiler_lock, compiler_machinery, ir, registry
 from numba.core.typed_passes import AnnotateTypes
 from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
-from numba.np.arrayobj import populate_array
+from numba.np import arrayobj
 
 from neurosim.compiler import source
 from neurosim.compiler.intrinsics import HALF_WORD, UNCHECKED_VERSIONS, VERSIONS, WORD
@@ -48,7 +48,7 @@ def lowered(
 ) -> llvm.ModuleRef:
     """Return a module with the function `name(frame) -> 1, or 0 if the kernel raised`."""
     pipeline = _DistinctArrays if distinct else _Lowering
-    with compiler_lock.global_compiler_lock, _arrays_copied_in():
+    with compiler_lock.global_compiler_lock, _adapted():
         try:
             body = _jit(source.read(function), pipeline, checked, inline=False)
             body.compile(tuple(map(_type_of, layout)))
@@ -106,20 +106,27 @@ def provide_runtime() -> None:
 
 
 @contextlib.contextmanager
-def _arrays_copied_in() -> Iterator[None]:
-    """Have Numba copy constant arrays, where it would note the addresses of large ones."""
+def _adapted() -> Iterator[None]:
+    """Change two habits of Numba's, for as long as one kernel is compiled."""
     provide_runtime()
     kind = type(registry.cpu_target.target_context)
-    usual = kind.make_constant_array
+    usual_constant, usual_index = kind.make_constant_array, arrayobj.fix_integer_index
 
     def copied_in(context: Any, *arguments: Any) -> Any:
-        return usual(context.subtarget(allow_dynamic_globals=False), *arguments)
+        """It would note the address of a large array, which another process cannot use."""
+        return usual_constant(context.subtarget(allow_dynamic_globals=False), *arguments)
 
-    kind.make_constant_array = copied_in
+    def from_the_start(context: Any, builder: Any, kind: Any, index: Any, size: Any) -> Any:
+        """No built-in kernel counts from the end, and allowing for that slows its loops."""
+        if context.enable_boundscheck or not isinstance(context.active_code_library, _Library):
+            return usual_index(context, builder, kind, index, size)
+        return context.cast(builder, index, kind, types.intp)
+
+    kind.make_constant_array, arrayobj.fix_integer_index = copied_in, from_the_start
     try:
         yield
     finally:
-        kind.make_constant_array = usual
+        kind.make_constant_array, arrayobj.fix_integer_index = usual_constant, usual_index
 
 
 class _Library(codegen.JITCodeLibrary):
@@ -251,7 +258,7 @@ class _FrameReader:
         strides = [WORD(np.dtype(item[1]).itemsize)]
         for length in reversed(shape[1:]):
             strides.insert(0, builder.mul(strides[0], length))
-        populate_array(array, data, shape, strides, strides[-1], meminfo=None)
+        arrayobj.populate_array(array, data, shape, strides, strides[-1], meminfo=None)
         return array._getvalue()
 
 

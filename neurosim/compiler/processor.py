@@ -49,6 +49,7 @@ def optimise(module: llvm.ModuleRef, entry: str, *, vectorise: bool) -> bytes:
     the CPU allows, or else unrolled, once its length is known.
     """
     machine = target_machine()
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
     for symbol in [*module.functions, *module.global_variables]:
         if symbol.name != entry and not symbol.is_declaration:
             symbol.linkage = "internal"
@@ -58,6 +59,7 @@ def optimise(module: llvm.ModuleRef, entry: str, *, vectorise: bool) -> bytes:
     passes = llvm.create_pass_builder(machine, tuning)
     # Inlining keeps the promise that arrays are distinct only once tuples are taken apart.
     tidy = llvm.create_new_module_pass_manager()
+    tidy.add_always_inliner_pass()
     tidy.add_sroa_pass()
     tidy.add_instruction_combine_pass()
     tidy.add_simplify_cfg_pass()

@@ -5,9 +5,9 @@ import ctypes
 import functools
 import struct
 import traceback
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +17,7 @@ from neurosim.compiler.cache import ALL_CHECKED, INTERPRETED
 from neurosim.compiler.source import Function
 from neurosim.errors import SimulationError
 
+Path = tuple[Any, ...]
 MOST_RETRACED = 10**6
 """The most elements for which a failed step is run again as plain Python, to find the cause."""
 
@@ -47,6 +48,35 @@ class Step:
         twin = Step(self.function, *arguments)
         self.frame[:], self.arrays, self.arguments = twin.frame, twin.arrays, twin.arguments
 
+    def words(self) -> Iterator[tuple[Path, str]]:
+        """Yield for each word of the frame its argument's path, and "real", "whole" or "address"."""
+
+        def within(item: tuple[Any, ...], path: Path) -> Iterator[tuple[Path, str]]:
+            if item[0] in ("group", "several"):
+                for name, member in item[1] if item[0] == "group" else enumerate(item[1]):
+                    yield from within(member, (*path, name))
+            elif item[0] == "array":
+                yield from [(path, "address"), *[(path, "whole")] * item[2]]
+            elif item[0] != "switch":
+                yield path, "real" if item[0] == "real" else "whole"
+
+        for name, item in zip(self.function.__code__.co_varnames, self.layout, strict=False):
+            yield from within(item, (name,))
+
+    @functools.cached_property
+    def _places(self) -> dict[Path, int]:
+        return {path: n for n, (path, kind) in enumerate(self.words()) if kind != "whole"}
+
+    def patch(self, path: Path, value: Any) -> None:
+        """Replace a real number, or an array of constants by one of its shape and type."""
+        holder = self.arguments[self.function.__code__.co_varnames.index(path[0])]
+        for name in path[1:]:
+            members = vars(holder) if INTERPRETED else holder
+            holder = members[name]
+        members[path[-1]] = _for_python(value)
+        is_array = isinstance(value, np.ndarray)
+        self.frame[self._places[path]] = value.ctypes.data if is_array else _as_word(value)
+
     def _pack(self, value: Any) -> tuple[Any, ...]:
         if isinstance(value, dict):
             return "group", tuple([(name, self._pack(value[name])) for name in sorted(value)])
@@ -58,7 +88,7 @@ class Step:
             self._words.append(int(value))
             return ("count",) if 0 <= value < 2**31 else ("integer",)
         if isinstance(value, (float, np.floating)):
-            self._words += struct.unpack("i", np.float32(value).tobytes())
+            self._words.append(_as_word(value))
             return ("real",)
         address = value.ctypes.data
         self._elements += value.size
@@ -114,12 +144,21 @@ class Step:
         return 1
 
 
-def table(steps: Sequence[Step]) -> NDArray[Any]:
+class Linked(NamedTuple):
+    """Machine code with its frame, which can stand in a table in the place of several steps."""
+
+    address: int
+    frame: NDArray[np.int64]
+    failure: Callable[[str], SimulationError]
+
+
+def table(steps: Sequence[Step | Linked]) -> NDArray[Any]:
     """Return the table through which `call` reaches these steps."""
+    single = [step for step in steps if isinstance(step, Step)]
     if INTERPRETED:
-        return np.array([step.call for step in steps], object)
-    addresses = variants.addresses([step.variant for step in steps])
-    rows = [(at, step.frame.ctypes.data) for at, step in zip(addresses, steps, strict=True)]
+        return np.array([step.call for step in single], object)
+    found = iter(variants.addresses([step.variant for step in single]))
+    rows = [(s.address if isinstance(s, Linked) else next(found), s.frame.ctypes.data) for s in steps]
     return np.array(rows, np.int64).reshape(-1, 2)
 
 
@@ -153,6 +192,10 @@ def flush_denormals() -> int:
 
 def restore_denormals(setting: int) -> None:
     """Undo `flush_denormals`."""
+
+
+def _as_word(real: Any) -> int:
+    return struct.unpack("i", np.float32(real).tobytes())[0]
 
 
 def _for_python(value: Any) -> Any:

@@ -41,6 +41,25 @@ class Synapses(NamedTuple):
         receivers = np.concatenate(rows, dtype=np.uint32, casting="unsafe")
         return cls(runs.starts, np.empty(0, np.uint32), receivers)
 
+    @classmethod
+    def between(
+        cls, sender: Layer, receiver: Layer, senders: ArrayLike, receivers: ArrayLike
+    ) -> Synapses:
+        """Build from the sending and the receiving unit of each synapse, in any order."""
+        senders, receivers = np.ravel(senders), np.ravel(receivers)
+        for layer, units in (sender, senders), (receiver, receivers):
+            is_whole = units.dtype.kind in "iu" or not units.size
+            if not is_whole or len(units) != len(senders) or ((units < 0) | (units >= layer.size)).any():
+                raise ValidationError(
+                    f"Synapses need as many senders as receivers, and the units of {layer.name} "
+                    f"are the whole numbers from 0 to {layer.size - 1}."
+                )
+        keys = np.sort(senders.astype(np.int64) << 32 | receivers.astype(np.int64))
+        if (keys[1:] == keys[:-1]).any():
+            raise ValidationError(f"Two synapses join the same units of {sender.name} and {receiver.name}.")
+        ends = np.searchsorted(keys, np.arange(1, sender.size) << 32)
+        return cls.listed(np.split(keys.astype(np.uint32), ends))
+
     @property
     def size(self) -> int:
         return int(self.starts[-1])
@@ -67,17 +86,21 @@ class Synapses(NamedTuple):
 
 
 class Pattern(Parameters):
-    """A rule for which synapses exist."""
+    """A rule for which synapses exist. A subclass defines `connect`."""
 
     regular: ClassVar[bool] = False
     """Whether the same rule also serves in the other direction, and after a layer has grown."""
 
-    def count(self, sender: Layer, receiver: Layer) -> int:
-        """Return the number of synapses, or raise a ValidationError if the layers do not fit."""
-        raise NotImplementedError
-
     def connect(self, sender: Layer, receiver: Layer, rng: np.random.Generator) -> Synapses:
-        raise NotImplementedError
+        """Return the synapses, as `Synapses.between` builds them. Draw only from `rng`."""
+        raise ValidationError(f"{type(self).__name__} needs the method `connect`.")
+
+    def count(self, sender: Layer, receiver: Layer) -> int:
+        """Return about how many synapses it makes, or raise if the layers do not fit it.
+
+        By default it connects them once. Override that where it would be slow.
+        """
+        return getattr(self.connect(sender, receiver, np.random.default_rng(0)), "size", 0)
 
     def _require_equal(self, what: str, sender: Layer, receiver: Layer) -> None:
         sent, received = getattr(sender, what), getattr(receiver, what)
@@ -193,9 +216,7 @@ class Mask(Pattern, kw_only=False):
                 "A Mask is a 2-D array of true and false (or 1 and 0), with a row per receiving "
                 f"unit, but got {mask.dtype} values of shape {mask.shape}."
             )
-        mask = mask.astype(bool)
-        mask.flags.writeable = False
-        super()._assign(name, mask)
+        super()._assign(name, mask.astype(bool, copy=False))
 
     def count(self, sender: Layer, receiver: Layer) -> int:
         wanted = (receiver.size, sender.size)

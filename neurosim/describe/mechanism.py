@@ -65,8 +65,8 @@ class Variable:
         clamped_with: A variable of the same part. A clamp on that holds this one too.
         learned: Whether it outlasts `reset_activity`. By default only synapses' values do.
         logged: Whether it is a column of the trial table. NaN then means "not on this trial".
-        working: Whether it is only working room, which a kernel fills before it reads it. It is
-            not checked, and not taken from a checkpoint.
+        working: Whether it is only of use to kernels. It is then not checked, and not kept up
+            while nothing reads or records it.
         checked: Whether a NaN or infinity in it stops the run. Synapses are checked through
             the units that they drive.
     """
@@ -179,7 +179,11 @@ class Mechanism(Parameters):
             known = [*self.fields(), *(each for each in dir(self) if each not in dir(Mechanism))]
             raise UnknownNameError(f"{type(self).__name__} has no attribute", name, known)
         found = getattr(self, name)
-        return found.compute(self, site) if isinstance(found, _Derived) else found
+        try:
+            return found.compute(self, site) if isinstance(found, _Derived) else found
+        except AttributeError as error:  # as when a slot that it looks into is empty
+            label = f"{type(self).__name__} at {site.address}"
+            raise ValidationError(f"{label} cannot work out its {name}: {error}") from error
 
     @classmethod
     @functools.cache

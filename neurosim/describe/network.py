@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from neurosim.describe.connectivity import Reverse
 from neurosim.describe.mechanism import Mechanism, Site
 from neurosim.describe.parameters import Edits, Named, Parameters, checked
-from neurosim.describe.parts import Layer, Part, Phase, Projection, Signal
+from neurosim.describe.parts import TESTING, WHOLE_TRIAL, Layer, Part, Phase, Projection, Signal
 from neurosim.errors import UnknownNameError, ValidationError
 
 if TYPE_CHECKING:
@@ -24,12 +24,14 @@ class Network:
     Layers and signals update in the order in which they were added.
     """
 
-    __slots__ = ("__weakref__", "_parts", "_schedule", "name")
+    __slots__ = ("__weakref__", "_parts", "_schedule", "drawn_counts", "name")
     _schedule: tuple[Phase, ...]
 
     def __init__(self, name: str = "network", schedule: Iterable[Phase] = ()) -> None:
         self.name = checked(name, str, "A network's name")
         self._parts: dict[str, Part] = {}
+        self.drawn_counts: dict[str, int] = {}
+        """In a simulator's own copy, how many synapses each projection has come to have."""
         self.schedule = tuple(schedule)
 
     def add(self, part: Added) -> Added:
@@ -45,7 +47,7 @@ class Network:
         except Exception:
             del self._parts[part.name]
             raise
-        Edits.note()
+        Edits.note(self)
         return part
 
     def connect(
@@ -97,18 +99,57 @@ class Network:
 
     @schedule.setter
     def schedule(self, phases: Iterable[Phase]) -> None:
-        phases = checked(list(phases), tuple[Phase, ...], "A schedule")
-        names = [phase.name for phase in phases]
-        if len(set(names)) < len(names):
-            raise ValidationError(f"The phases of a schedule need different names, not {names}.")
-        self._schedule = tuple(phases)
-        Edits.note()
+        self._schedule = _require_distinct(checked(list(phases), tuple[Phase, ...], "A schedule"))
+        Edits.note(self)
 
     def phase_number(self, name: str) -> int:
-        names = [phase.name for phase in self.schedule]
-        if name not in names:
-            raise UnknownNameError(f"The schedule of {self.name!r} has no phase", name, names)
-        return names.index(name)
+        """Return where the phase of that name or role stands in the schedule."""
+        numbers = {each: n for n, phase in enumerate(self.schedule) for each in phase.names}
+        if name not in numbers:
+            raise UnknownNameError(
+                f"The schedule of {self.name!r} has no phase with the name or role", name, numbers
+            )
+        return numbers[name]
+
+    def last_ended_by(self, signal: Signal) -> int:
+        """Return the number of the last phase that a signal ends, or -1 if it ends none."""
+        if signal.ends == WHOLE_TRIAL:
+            return len(self.schedule) - 1
+        return -1 if signal.ends is None else self.phase_number(signal.ends)
+
+    @property
+    def may_end_early(self) -> bool:
+        return any(each.until for each in self.schedule) or any(s.ends for s in self.signals)
+
+    def own_copy(self) -> Network:
+        """Return a copy in which no two parts share a group of parameters."""
+        twins = {id(part): object.__new__(type(part)) for part in self._parts.values()}
+
+        def copied(value: Any) -> Any:
+            if isinstance(value, Named):
+                return twins.get(id(value), value)
+            if isinstance(value, Parameters):
+                return filled(object.__new__(type(value)), value)
+            if isinstance(value, dict):
+                return type(value)({key: copied(item) for key, item in value.items()})
+            is_plain_row = type(value) is tuple or isinstance(value, list)
+            return type(value)(map(copied, value)) if is_plain_row else value
+
+        def filled(twin: Parameters, group: Parameters) -> Any:
+            values = group.values().items()
+            vars(twin).update({k: v if type(v) is float else copied(v) for k, v in values})
+            return twin
+
+        parts = [filled(twins[id(part)], part) for part in self._parts.values()]
+        return Network.of(self.name, copied(self.schedule), parts)
+
+    @classmethod
+    def of(cls, name: str, schedule: Iterable[Phase], parts: Iterable[Part]) -> Network:
+        """Return a network of parts that may refer to later ones. It has yet to be checked."""
+        network = cls.__new__(cls)
+        network.name, network._schedule = name, tuple(schedule)
+        network._parts, network.drawn_counts = {part.name: part for part in parts}, {}
+        return network
 
     @property
     def parts(self) -> list[Part]:
@@ -127,7 +168,7 @@ class Network:
         return [part for part in self._parts.values() if isinstance(part, Signal)]
 
     def incoming(self, layer: Part) -> list[Projection]:
-        return [projection for projection in self.projections if projection.receiver is layer]
+        return [each for each in self._parts.values() if vars(each).get("receiver") is layer]  # type: ignore[misc]
 
     def sites(self) -> Iterator[tuple[Site, Mechanism]]:
         """Yield every mechanism in update order: a layer's own, then those of its inputs."""
@@ -158,11 +199,11 @@ class Network:
             )
         found = self[name]
         for key in path:
-            known = found.values() if isinstance(found, Parameters) else {}
-            known |= found.extras if isinstance(found, Part) else {}
+            known = [*found.fields()] if isinstance(found, Parameters) else []
+            known += found.extras if isinstance(found, Part) else ()
             if key not in known:
                 raise UnknownNameError(f"In {address!r}, {name} has no parameter", key, known)
-            name, found = f"{name}.{key}", known[key]
+            name, found = f"{name}.{key}", getattr(found, key)
         return found
 
     def set(self, address: str, value: Any) -> None:
@@ -174,6 +215,8 @@ class Network:
         setattr(self[name], path[0], _with_value(getattr(self[name], path[0]), path[1:], value))
 
     def synapse_count(self, projection: Projection) -> int:
+        if projection.name in self.drawn_counts:
+            return self.drawn_counts[projection.name]
         if not isinstance(projection.pattern, Reverse):
             return projection.pattern.count(projection.sender, projection.receiver)
         forward = self[projection.pattern.projection]
@@ -194,6 +237,12 @@ class Network:
                 f"Network {self.name!r} has no schedule. Set one: "
                 "net.schedule = [Phase('settle', 50)]."
             )
+        _require_distinct(self.schedule)
+        for signal in self.signals:
+            self.last_ended_by(signal)
+        for projection in self.projections:
+            for name in {*projection.scale_by, *projection.relative_by} - {TESTING}:
+                self.phase_number(name)
         for phase in self.schedule:
             self._check_members(phase, f"Phase {phase.name!r}")
         for part in self.parts:
@@ -263,7 +312,10 @@ class Network:
             ],
             "signals": [{"name": signal.name, "size": signal.size} for signal in self.signals],
             "links": self.links(),
-            "phases": [{"name": phase.name, "cycles": phase.cycles} for phase in self.schedule],
+            "phases": [
+                {"name": phase.name, "cycles": phase.cycles, "role": phase.role or phase.name}
+                for phase in self.schedule
+            ],
         }
 
     def to_networkx(self) -> networkx.MultiDiGraph:
@@ -291,6 +343,15 @@ class Network:
             *(f"  {signal.name}: Signal ({signal.size})" for signal in self.signals),
         ]
         return "\n".join(lines)
+
+
+def _require_distinct(phases: tuple[Phase, ...]) -> tuple[Phase, ...]:
+    names = [name for phase in phases for name in phase.names]
+    if len(set(names)) < len(names):
+        raise ValidationError(
+            f"The phases of a schedule need different names and roles, not {names}."
+        )
+    return phases
 
 
 def _with_value(group: Any, path: list[str], value: Any) -> Any:

@@ -3,11 +3,13 @@
 import copy
 import dataclasses
 import functools
-import itertools
+import inspect
 import math
 import numbers
+import threading
 import types
 import typing
+from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, dataclass_transform
 
 import numpy as np
@@ -15,6 +17,8 @@ import numpy as np
 from neurosim.errors import UnknownNameError, ValidationError, suggest
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
+WATCHED = "_watched"
+"""Where `watching` keeps the values that it has taken out of a group, and the log of their reads."""
 
 
 def param(
@@ -37,14 +41,41 @@ def param(
 
 
 class Edits:
-    """Marks each change to any description, so that a simulator can cheaply see that none came."""
+    """A log of the latest edits to any description, so that a simulator need not search for them."""
 
     latest: ClassVar[int] = 0
-    _marks: ClassVar = itertools.count(1)
+    _edited: ClassVar = [(0, "")] * 256
+    _lock: ClassVar = threading.Lock()
 
     @classmethod
-    def note(cls) -> None:
-        cls.latest = next(cls._marks)
+    def note(cls, edited: object, name: str = "") -> None:
+        with cls._lock:
+            cls._edited[cls.latest % len(cls._edited)] = id(edited), name
+            cls.latest += 1
+
+    @classmethod
+    def since(cls, mark: int) -> set[tuple[int, str]] | None:
+        """Return the ids and names edited after `latest` was this, or None if they are forgotten."""
+        with cls._lock:
+            size = len(cls._edited)
+            marks = range(mark, cls.latest)
+            return {cls._edited[each % size] for each in marks} if len(marks) <= size else None
+
+
+class _Fallback:
+    """Answers for a parameter that its group does not hold: on the class, or while it is watched."""
+
+    def __init__(self, name: str, default: Any) -> None:
+        self._name, self._default = name, default
+
+    def __get__(self, group: Any, owner: type) -> Any:
+        watched, reads = ({}, None) if group is None else vars(group).get(WATCHED, ({}, None))
+        if self._name in watched:
+            reads.add((id(group), self._name))
+            return watched[self._name]
+        if self._default is dataclasses.MISSING:
+            raise AttributeError(self._name)
+        return self._default
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False)
@@ -60,6 +91,13 @@ class Parameters:
     def __init_subclass__(cls, kw_only: bool = True) -> None:
         # `kw_only` is read by type checkers; `positional` decides at run time.
         dataclasses.dataclass(cls, kw_only=True, eq=False, init=False, repr=False)
+        fields = vars(cls)["__dataclass_fields__"]
+        for name in (field.name for field in dataclasses.fields(cls)):  # type: ignore[arg-type]
+            if name in vars(cls) and name not in inspect.get_annotations(cls):  # a new default
+                fields[name] = copy.copy(fields[name])
+                fields[name].default = vars(cls)[name]
+                fields[name].default_factory = dataclasses.MISSING
+            setattr(cls, name, _Fallback(name, fields[name].default))
 
     def __init__(self, *leading: Any, **values: Any) -> None:
         by_position = dict(zip(self.positional, leading, strict=False))
@@ -94,7 +132,12 @@ class Parameters:
 
     def replace(self, **changes: Any) -> typing.Self:
         """Return a copy with some values changed."""
-        return type(self)(**self.values() | changes)
+        twin = object.__new__(type(self))
+        vars(twin).update(self.values())
+        for name, value in changes.items():
+            twin._assign(name, value)
+        twin.validate()
+        return twin
 
     def __setattr__(self, name: str, value: Any) -> None:
         before = dict(vars(self))
@@ -104,7 +147,7 @@ class Parameters:
         except Exception:
             vars(self).update(before)
             raise
-        Edits.note()
+        Edits.note(self, name)
 
     def _assign(self, name: str, value: Any) -> None:
         if name in self.unused:
@@ -112,12 +155,12 @@ class Parameters:
         if name not in self.fields():
             raise UnknownNameError(f"{type(self).__name__} has no parameter", name, self.fields())
         value = _checked_field(type(self), name, value)
-        vars(self)[name] = FrozenDict(value) if type(value) is dict else value
+        vars(self)[name] = _frozen(value)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> typing.Self:
         twin = memo[id(self)] = object.__new__(type(self))
-        for name, value in vars(self).items():
-            nested = isinstance(value, (Parameters, dict, tuple))  # all else is read-only
+        for name, value in self.values().items():
+            nested = isinstance(value, (Parameters, dict, tuple, list))  # all else is read-only
             vars(twin)[name] = copy.deepcopy(value, memo) if nested else value
         return twin
 
@@ -136,16 +179,32 @@ class Named(Parameters, kw_only=False):
     name: str = param(fixed=True)
 
 
+def _refuse(self: object, *_: Any, **__: Any) -> Any:
+    """No simulator would notice a change made inside a parameter."""
+    raise ValidationError("A parameter cannot be changed in place. Assign a new value instead.")
+
+
 class FrozenDict(dict[str, Any]):
-    """A parameter's dict. No simulator would notice a change made inside it."""
-
-    def _refuse(self, *_: Any, **__: Any) -> Any:
-        raise ValidationError("This dict cannot be changed in place. Assign a new one instead.")
-
     __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
 
     def __reduce__(self) -> tuple[Any, ...]:
         return FrozenDict, (dict(self),)
+
+
+class FrozenList(list[Any]):
+    __setitem__ = __delitem__ = __iadd__ = __imul__ = append = clear = extend = _refuse
+    insert = pop = remove = reverse = sort = _refuse
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FrozenList, (list(self),)
+
+
+def _frozen(value: Any) -> Any:
+    if isinstance(value, np.ndarray) and value.flags.writeable:
+        value = value.copy()
+        value.flags.writeable = False
+    frozen_kind: Any = {dict: FrozenDict, list: FrozenList}.get(type(value))
+    return frozen_kind(value) if frozen_kind else value
 
 
 def _text(value: Any) -> str:
@@ -211,6 +270,9 @@ def checked(value: Any, annotation: Any, label: str, **rules: Any) -> Any:
         if len(kinds) != len(value):
             raise ValidationError(f"{label} must have {len(kinds)} items, not {len(value)}.")
         return tuple(checked(v, kind, label, **rules) for v, kind in zip(value, kinds, strict=True))
+    if origin is dict and arguments[1:] == (float,):
+        pairs = checked(value, Mapping, label).items()
+        return {checked(k, arguments[0], label): checked(v, float, label, **rules) for k, v in pairs}
     if annotation in (float, int, bool) and isinstance(value, np.ndarray) and not value.ndim:
         value = value.item()
     if annotation in (float, int):

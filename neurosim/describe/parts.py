@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from neurosim.describe.connectivity import Full, Pattern
+from neurosim.describe.first_weights import FirstWeights, Uniform
 from neurosim.describe.mechanism import Mechanism
 from neurosim.describe.parameters import Named, Parameters, checked, param
 from neurosim.errors import UnknownNameError, ValidationError
@@ -22,6 +23,12 @@ if TYPE_CHECKING:
 
 else:
     Shape = tuple[int, ...]
+
+
+WHOLE_TRIAL = "trial"
+"""For `Signal.ends`, in place of a phase."""
+TESTING = "test"
+"""For `Projection.scale_by`, in place of a phase: all of a trial that does not learn."""
 
 
 class Part(Named):
@@ -50,7 +57,7 @@ class Part(Named):
             raise ValidationError(f"{slot!r} is taken or is no identifier. Choose another name.")
 
     def mechanisms(self) -> dict[str, Mechanism]:
-        slots = self.values().items()
+        slots = ((slot, vars(self).get(slot)) for slot in self.fields())
         return {slot: each for slot, each in slots if isinstance(each, Mechanism)} | self.extras
 
     def __getattr__(self, name: str) -> Any:
@@ -80,6 +87,8 @@ class Signal(Part, kw_only=False):
     initial: float = param(0.0, fixed=True)
     lasting: bool = True
     """Whether a value that a trial's patterns give holds for later trials too."""
+    ends: str | None = None
+    """A phase, or "trial". Once the signal is not 0, no more cycles run up to the end of that."""
     source: Mechanism | None = None
     """A mechanism that computes it, where no layer does."""
 
@@ -98,8 +107,15 @@ class Phase(Parameters, kw_only=False):
     name: str
     cycles: int = param(low=1, high=10**7)
     until: Signal | None = None
+    """Ends this phase alone. It is set to 0 when the phase starts."""
+    role: str | None = None
+    """What mechanisms know it as besides its name, such as "minus" or "plus"."""
 
     positional = ("name", "cycles")
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.name,) if self.role in (None, self.name) else (self.name, str(self.role))
 
 
 class Layer(Part, kw_only=False):
@@ -168,37 +184,33 @@ class Layer(Part, kw_only=False):
         vars(self)["shape"] = (*self.shape[:-1], units_per_pool)
 
 
-class Uniform(Parameters, kw_only=False):
-    """Initial weights, uniform in a range. Two opposite, symmetric projections start equal."""
-
-    low: float = 0.25
-    high: float = 0.75
-    symmetric: bool = True
-    clipped: bool = False
-    """Whether a draw outside 0..1 becomes the nearer of the two, as in Emergent."""
-
-    positional = ("low", "high")
-
-    def validate(self) -> None:
-        if self.low > self.high:
-            raise ValidationError(f"Uniform needs low <= high, not {self.low} and {self.high}.")
-
-
 class Projection(Part):
     """Synapses from one layer to another. `Network.connect` makes one."""
 
     sender: Layer = param(fixed=True)
     receiver: Layer = param(fixed=True)
     pattern: Pattern = param(Full, fixed=True)
-    weights: Uniform | float | None = param(Uniform, fixed=True)
-    """Initial weights: a range, one value for all, or None for a projection that has none."""
+    weights: FirstWeights | float | None = param(Uniform, fixed=True)
+    """How the weights start: a rule, one value for all, or None for a projection that has none."""
     scale: float = param(1.0, low=0)
     """Multiplies the input (Emergent's WtScale.Abs)."""
     relative: float = param(1.0, low=0)
     """Its share among the projections into the same layer (Emergent's WtScale.Rel)."""
+    scale_by: dict[str, float] = param(dict, low=0)
+    """Factors on `scale`, by phase. The key "test" stands for all of a trial that does not learn."""
+    relative_by: dict[str, float] = param(dict, low=0)
+    """Likewise for `relative`, and so for the shares of the other projections into the layer."""
     transmission: Mechanism | None = None
     rule: Mechanism | None = None
     """The learning rule. None keeps the weights as they are."""
+
+    def strengths(self, phase: Phase, learning: bool) -> tuple[float, float]:
+        """Return `scale` and `relative` as they are in a phase."""
+        keys = phase.names if learning else (*phase.names, TESTING)
+        return (
+            self.scale * math.prod(self.scale_by.get(key, 1) for key in keys),
+            self.relative * math.prod(self.relative_by.get(key, 1) for key in keys),
+        )
 
     @property
     def effect(self) -> str:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from neurosim.describe.network import Network
 from neurosim.describe.parameters import Parameters, checked
-from neurosim.describe.parts import Part
+from neurosim.describe.parts import Part, Phase
 from neurosim.errors import ValidationError
 
 _OWN_MODULE = re.compile(r"neurosim(\.[a-z]\w*)*")
@@ -87,9 +87,9 @@ def from_json(document: dict[str, Any], fetch: Callable[[str], NDArray[Any]]) ->
         vars(group).update({name: decode(value) for name, value in values.items()})
     for group in reversed(groups):
         Parameters.__init__(group, **vars(group))
-    network = Network(document["name"], decode(document["schedule"]))
     parts = checked(decode(document["parts"]), tuple[Part, ...], "The parts of the network")
-    network._parts.update({part.name: part for part in parts})
+    schedule = checked(decode(document["schedule"]), tuple[Phase, ...], "The schedule")
+    network = Network.of(checked(document["name"], str, "Its name"), schedule, parts)
     network.check()
     return network
 

@@ -52,7 +52,7 @@ class Averages(Mechanism):
             raise ValidationError(f"l_gain must be above l_min ({self.l_min}), not {self.l_gain}.")
 
     def used_up(self) -> tuple[str, ...]:
-        return ("l_initial",)
+        return ("initial", "l_initial")
 
     ss_rate, s_rate, m_rate = rate_of("ss_tau"), rate_of("s_tau"), rate_of("m_tau")
 

@@ -1,11 +1,14 @@
 """How activity travels: only its changes are sent, scaled by how much input is expected."""
 
+import math
 from typing import ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neurosim import (
     Mechanism,
+    Projection,
     Reference,
     Site,
     ValidationError,
@@ -15,7 +18,7 @@ from neurosim import (
     kernel,
     param,
 )
-from neurosim.kernels import at_least, fan_out, lanes, list_nonzero, synapse, where
+from neurosim.kernels import at_least, fan_out, lanes, list_nonzero, row, synapse, where
 from neurosim.leabra.units import living_mean
 
 
@@ -30,21 +33,17 @@ class Axons(Mechanism):
     delta: float = param(0.005, low=0)
     """A change up to this is not sent."""
 
-    act_sent = Variable("unit")
-    act_change = Variable("unit")
-    changed = Variable("unit", dtype=np.uint32)
-    changed_count = Variable("one", dtype=np.uint32)
-
-    @derived
-    def in_use(self, site: Site) -> bool:
-        return any(projection.sender is site.part for projection in site.network.projections)
+    act_sent = Variable("unit", working=True)
+    act_change = Variable("unit", working=True)
+    changed = Variable("unit", dtype=np.uint32, working=True)
+    changed_count = Variable("one", dtype=np.uint32, working=True)
 
     @kernel("trial_start")
     def start(self, layer: View) -> None:
         for i in lanes(layer.size):
             self.act_sent[i] = 0
 
-    @kernel("send", when="in_use")
+    @kernel("send")
     def send(self, layer: View) -> None:
         for i in lanes(layer.size):
             active = layer.act[i] > self.threshold
@@ -121,13 +120,23 @@ class Excitatory(Mechanism):
 
     @derived
     def strength(self, site: Site) -> float:
-        rivals = [
-            projection.relative
-            for projection in site.network.incoming(site.part.receiver)
-            if isinstance(projection.transmission, Excitatory)
-            and isinstance(projection.transmission, Inhibitory) == isinstance(self, Inhibitory)
-        ]
-        return site.part.scale * site.part.relative / (sum(rivals) or 1)
+        rivals = sum(projection.relative for projection in _rivals(site))
+        return site.part.scale * site.part.relative / (rivals or 1)
+
+    @derived
+    def varies(self, site: Site) -> bool:
+        return bool(site.part.scale_by) or any(each.relative_by for each in _rivals(site))
+
+    @derived
+    def strengths(self, site: Site) -> NDArray[np.float32]:
+        """If the strength varies, it is here by whether the trial learns, and by phase."""
+        schedule = site.network.schedule if self.value("varies", site) else ()
+        table = np.zeros((2, len(schedule)), np.float32)
+        for learning, nth in np.ndindex(table.shape) if schedule else ():
+            moment = schedule[nth], bool(learning)
+            rivals = sum(projection.strengths(*moment)[1] for projection in _rivals(site))
+            table[learning, nth] = math.prod(site.part.strengths(*moment)) / (rivals or 1)
+        return table
 
     @derived
     def fan_in(self, site: Site) -> float:
@@ -147,47 +156,74 @@ class Excitatory(Mechanism):
         return (expected.initial, 0.0) if expected.fixed else (0.0, expected.adjust)
 
     @kernel("trial_start")
-    def set_scale(self, sender: View) -> None:
-        _set_scale(self, sender)
+    def set_scale(self, sender: View, clock: View) -> None:
+        _set_scale(self, sender, clock)
 
     @kernel("change")
-    def rescale(self, projection: View, sender: View) -> None:
+    @kernel("phase_start", when="varies")
+    def rescale(self, projection: View, sender: View, clock: View) -> None:
         """Receivers hold the sum of what was sent, so they get the difference that it makes."""
         before = self.gscale[0] * self.sent_gain[0]
-        _set_scale(self, sender)
+        _set_scale(self, sender, clock)
         more = self.gscale[0] * self.sent_gain[0] - before
-        for s in range(sender.size):
-            for j in range(fan_out(projection, s)):
-                k, r = synapse(projection, s, j)
-                self.target[r] += more * sender.act_sent[s] * projection.wt[k]
+        for s in range(sender.size if more != 0 else 0):
+            if sender.act_sent[s] != 0:
+                _add_row(self, projection, s, more * sender.act_sent[s])
 
     @kernel("transmit", parallel=True)
     def transmit(self, projection: View, sender: View) -> None:
-        scale, count, senders = self.gscale[0] * self.gain, sender.changed_count[0], sender.changed
-        fours = count // 4 if self.full else 0
-        for n in range(fours):  # four rows at once share one pass over the receivers
-            a, b, c, d = senders[4 * n], senders[4 * n + 1], senders[4 * n + 2], senders[4 * n + 3]
-            for r in range(fan_out(projection, a)):
-                self.target[r] += _input(projection, sender, scale, a, r)
-                self.target[r] += _input(projection, sender, scale, b, r)
-                self.target[r] += _input(projection, sender, scale, c, r)
-                self.target[r] += _input(projection, sender, scale, d, r)
-        for s in senders[4 * fours : count]:
-            for j in range(fan_out(projection, s)):
-                _, r = synapse(projection, s, j)
-                self.target[r] += _input(projection, sender, scale, s, j)
+        scale, units = self.gscale[0] * self.gain, len(self.target)
+        count = np.int64(sender.changed_count[0]) if scale != 0 else 0
+        if not self.full:
+            for s in sender.changed[:count]:
+                _add_row(self, projection, s, sender.act_change[s] * scale)
+            return
+        for n in range(0, count, 4):  # four rows at once share one pass over the receivers
+            a, by_a = _changed_row(sender, n, count, units, scale)
+            b, by_b = _changed_row(sender, n + 1, count, units, scale)
+            c, by_c = _changed_row(sender, n + 2, count, units, scale)
+            d, by_d = _changed_row(sender, n + 3, count, units, scale)
+            wt = projection.wt
+            for r in lanes(units):
+                first, second = by_a * wt[a + r] + by_b * wt[b + r], by_c * wt[c + r] + by_d * wt[d + r]
+                self.target[r] += first + second
 
 
-def _set_scale(self: Excitatory, sender: View) -> None:
+def _rivals(site: Site) -> list[Projection]:
+    """Return the projections that share the receiver's excitation, or its inhibition, with one."""
+    inhibits = isinstance(site.part.transmission, Inhibitory)
+    return [
+        projection
+        for projection in site.network.incoming(site.part.receiver)
+        if isinstance(projection.transmission, Excitatory)
+        and isinstance(projection.transmission, Inhibitory) == inhibits
+    ]
+
+
+def _set_scale(self: Excitatory, sender: View, clock: View) -> None:
     share = self.expectation[0] + self.expectation[1] * sender.act_p_avg[0]
     active = _whole(share * np.float32(sender.size))
     if self.fan_in != sender.size:  # a sample of the senders may hold a few more than its share
         active = min(_whole(share * self.fan_in) + 2, int(self.fan_in), active)
-    self.gscale[0], self.sent_gain[0] = self.strength / np.float32(active), self.gain
+    strength = self.strengths[clock.learning, clock.phase] if self.varies else self.strength
+    self.gscale[0], self.sent_gain[0] = strength / np.float32(active), self.gain
 
 
-def _input(projection: View, sender: View, scale: float, s: int, nth: int) -> float:
-    return (sender.act_change[s] * scale) * projection.wt[synapse(projection, s, nth)[0]]
+def _changed_row(sender: View, nth: int, count: int, units: int, scale: float) -> tuple[int, float]:
+    """Return where a changed sender's weights start, and their factor. Past the last, that is 0."""
+    s = sender.changed[row(where(nth < count, nth, count - 1), 1)]
+    return row(s, units), where(nth < count, sender.act_change[s] * scale, 0)
+
+
+def _add_row(self: Excitatory, projection: View, s: int, factor: float) -> None:
+    count = fan_out(projection, s)
+    if count == 1:  # vectors that overlap would wait for each other
+        k, r = synapse(projection, s, 0)
+        self.target[r] += factor * projection.wt[k]
+        return
+    for j in range(count):
+        k, r = synapse(projection, s, j)
+        self.target[r] += factor * projection.wt[k]
 
 
 def _whole(count: float) -> int:

@@ -67,7 +67,7 @@ class Recording:
         self._filled, self._labelled = np.zeros(1, np.int64), 0
         self._keeps_all = to is None and last is None
         self.attach(state)
-        if to is not None and (last or any(growth.touches_growth(e.part) for e in self._entries)):
+        if to is not None and (last or any(growth.touches_growth(e.part) for e in self.entries)):
             raise ValidationError("A recording on disk takes neither `last` nor a growing layer.")
         self._store = MemoryStore(last) if to is None else DiskStore(Path(to))
         if to is not None:
@@ -109,7 +109,7 @@ class Recording:
 
     def check(self, state: State) -> None:
         """Refuse a changed network in which the samples so far could not be continued."""
-        for old in self._entries:
+        for old in self.entries:
             new = state.catalogue.entries.get(old.address)
             if not new or (new.shape != old.shape and not growth.touches_growth(old.part)):
                 raise ValidationError(
@@ -122,10 +122,12 @@ class Recording:
         entries = [state.catalogue.find(address) for address in self._names]
         if self._filled[0]:
             self._empty_buffers()
-        self._state, self._entries, schedule = state, entries, state.network.schedule
+        self._state, self.entries, schedule = state, entries, state.network.schedule
         per_trial = {"trial": 1, "phase": len(schedule)}.get(self.every)
-        self._surely_per_trial = per_trial or sum(1 if p.until else p.cycles for p in schedule)
         self._most_per_trial = per_trial or sum(phase.cycles for phase in schedule)
+        self._surely_per_trial = per_trial or (
+            1 if state.network.may_end_early else self._most_per_trial
+        )
         self._sample_bytes = 8 * len(STAMP) + sum(state.arrays[e.address].nbytes for e in entries)
         self._require_memory(self._most_per_trial)
         self._phase_codes = np.array(
@@ -137,8 +139,8 @@ class Recording:
         """Allocate them, and return the kernels and arguments that fill them."""
         trials = max(1, BUFFER_BYTES // (self._sample_bytes * self._most_per_trial))
         rows = trials * self._most_per_trial
-        wanted = {e.address: ((rows, e.size), e.variable.dtype) for e in self._entries}
-        if any(growth.touches_growth(entry.part) for entry in self._entries):
+        wanted = {e.address: ((rows, e.size), e.variable.dtype) for e in self.entries}
+        if any(growth.touches_growth(entry.part) for entry in self.entries):
             wanted[LIVE] = (rows, len(self._state.live)), np.int64
         self._buffers = {address: np.empty(*kind) for address, kind in wanted.items()}
         self._stamps = np.empty((rows, len(STAMP)), np.int64)
@@ -186,7 +188,7 @@ class Recording:
         end = int(self._filled[0])
         rows = slice(max(0, end - (self.last or end)), end)
         chunk = {STAMPS: self._stamps[rows]}
-        for entry in self._entries:
+        for entry in self.entries:
             samples = self._buffers[entry.address][rows]
             chunk[self._names[entry.address]] = (
                 growth.as_they_grew(self._state, entry, samples, self._buffers[LIVE][rows])
@@ -210,5 +212,5 @@ class Recording:
             "every": self.every,
             "labels": list(self._labels),
             "phases": list(self._phases),
-            "layers": {self._names[e.address]: e.layer.name for e in self._entries if e.layer},
+            "layers": {self._names[e.address]: e.layer.name for e in self.entries if e.layer},
         }

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from neurosim.assemble import growth
 from neurosim.assemble.catalogue import Entry
 from neurosim.assemble.state import CYCLE, IN_TRIAL, PHASE, State
+from neurosim.describe.first_weights import from_matrix
 from neurosim.describe.parts import Projection
 from neurosim.errors import SimulationError, ValidationError
 
@@ -48,20 +49,8 @@ def read_matrix(state: State, projection: Projection) -> NDArray[np.float32]:
 
 
 def write_matrix(state: State, projection: Projection, matrix: ArrayLike) -> None:
-    matrix, wanted = np.array(matrix, np.float32), _matrix_shape(state, projection)
-    if matrix.shape != wanted:
-        raise ValidationError(
-            f"The weights of {projection.name} need the shape {wanted} (receivers, senders), "
-            f"not {matrix.shape}."
-        )
-    _, senders, receivers = growth.live_synapses(state, projection)
-    values = matrix[receivers, senders]
-    matrix[receivers, senders] = 0
-    for receiver, sender in np.argwhere(np.nan_to_num(matrix))[:1]:
-        raise ValidationError(
-            f"{projection.name} has no synapse from unit {sender} to unit {receiver}, but the "
-            "matrix gives it a weight. Put NaN or 0 there."
-        )
+    pairs = growth.live_synapses(state, projection)[1:]
+    values = from_matrix(matrix, _matrix_shape(state, projection), pairs, projection.name)
     write(state, f"{projection.name}.wt", values)
 
 

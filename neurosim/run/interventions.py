@@ -13,7 +13,7 @@ from neurosim.assemble.catalogue import Entry
 from neurosim.assemble.state import State
 from neurosim.compiler.steps import Step
 from neurosim.describe.mechanism import OPENING_STAGES
-from neurosim.describe.parts import Layer, Part, Projection
+from neurosim.describe.parts import Layer, Part, Projection, Signal
 from neurosim.errors import ValidationError
 from neurosim.run import access
 
@@ -82,9 +82,15 @@ class Interventions:
     ) -> None:
         if isinstance(part, Projection):
             self._cut(state, kernels, part, units)
-        elif not isinstance(part, Layer):
+        elif isinstance(part, Signal):
+            is_stop = part.ends or any(phase.until is part for phase in state.network.schedule)
+            if not is_stop and not any(state.catalogue.find(part.name) in k.reads for k in kernels):
+                raise ValidationError(
+                    f"No mechanism reads {part.name}, so a lesion would change nothing. To hold "
+                    "it at 0 all the same, use sim.clamp."
+                )
             self.clamp(state, kernels, part.name, 0, units)
-        else:
+        elif isinstance(part, Layer):
             activity = [e for e in state.catalogue.of_part(part) if e.variable.activity]
             if not activity:
                 raise ValidationError(f"{part.name} has no variable declared with activity=True.")

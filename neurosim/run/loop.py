@@ -6,15 +6,18 @@ import numpy as np
 
 from neurosim.compiler import steps as step_table
 from neurosim.assemble.state import CYCLE, IN_TRIAL, LEARNING, PHASE, PHASE_CYCLE, ROW, TRIAL, State
-from neurosim.compiler.steps import Step, call, flush_denormals, restore_denormals
+from neurosim.compiler.steps import Linked, Step, call, flush_denormals, restore_denormals
 from neurosim.describe.mechanism import View
+from neurosim.describe.parts import Signal
+from neurosim.errors import SimulationError
 
 # A trial is these spans of the table, then three spans for each phase.
 OPENING, CLOSING, LEARN, LOG, FIRST_PHASE = range(5)
 PHASE_OPENING, EACH_CYCLE, PHASE_CLOSING = range(3)
 
 # Python gives the loop its orders, and reads how they ended. A negative limit is no limit.
-ROWS, CYCLES_LEFT, PHASES_LEFT, OUTCOME, FAILED_STEP = range(5)
+# The phases up to ENDED get no more cycles, but still start and end.
+ROWS, CYCLES_LEFT, PHASES_LEFT, ENDED, OUTCOME, FAILED_STEP = range(6)
 DONE, FAILED, NOT_FINITE, OUT_OF_ROOM = range(4)
 
 
@@ -33,10 +36,13 @@ def run_trials(program: View) -> int:
                     return OUT_OF_ROOM
             clock[PHASE] = clock[CYCLE] = clock[PHASE_CYCLE] = 0
             clock[IN_TRIAL] = 1
+            for ender in range(len(program.enders)):
+                program.checked[program.enders[ender, 0]] = 0
             if not run_span(program, OPENING):
                 return FAILED
         while clock[PHASE] < len(program.cycles):
-            if orders[CYCLES_LEFT] == 0 or orders[PHASES_LEFT] == 0:
+            is_spent = orders[CYCLES_LEFT] == 0 or orders[PHASES_LEFT] == 0
+            if is_spent and clock[PHASE] > orders[ENDED]:
                 return DONE
             if not run_phase(program):
                 return FAILED
@@ -48,7 +54,7 @@ def run_trials(program: View) -> int:
             return NOT_FINITE
         if (clock[LEARNING] and not run_span(program, LEARN)) or not run_span(program, LOG):
             return FAILED
-        clock[IN_TRIAL] = 0
+        clock[IN_TRIAL], orders[ENDED] = 0, -1
         clock[TRIAL] += 1
         clock[ROW] += 1
     return DONE
@@ -63,22 +69,25 @@ def run_phase(program: View) -> bool:
             program.checked[stop] = 0
         if not run_span(program, spans + PHASE_OPENING):
             return False
-    while True:
+    while phase > orders[ENDED]:
         if not run_span(program, spans + EACH_CYCLE):
             return False
         clock[CYCLE] += 1
         clock[PHASE_CYCLE] += 1
         orders[CYCLES_LEFT] -= 1
+        for ender in range(len(program.enders)):
+            if program.checked[program.enders[ender, 0]] != 0:
+                orders[ENDED] = max(orders[ENDED], program.enders[ender, 1])
         if clock[PHASE_CYCLE] >= program.cycles[phase] or (
             stop >= 0 and program.checked[stop] != 0
         ):
             break
-        if orders[CYCLES_LEFT] == 0:
+        if orders[CYCLES_LEFT] == 0 and phase > orders[ENDED]:
             return True
     finished = run_span(program, spans + PHASE_CLOSING)
     clock[PHASE] += 1
     clock[PHASE_CYCLE] = 0
-    orders[PHASES_LEFT] -= 1
+    orders[PHASES_LEFT] -= orders[PHASES_LEFT] > 0
     return finished
 
 
@@ -100,16 +109,19 @@ def all_finite(program: View) -> bool:
 class Loop:
     """Holds the table for a list of spans, in the order above."""
 
-    def __init__(self, state: State, spans: Sequence[Sequence[Step]]) -> None:
+    def __init__(self, state: State, spans: Sequence[Sequence[Step | Linked]]) -> None:
         self.steps = [step for span in spans for step in span]
-        self.orders = np.zeros(5, np.int64)
-        schedule = state.network.schedule
-        stop_signals = [
-            state.place_in_checked(state.arrays[phase.until.name]) if phase.until else -1
-            for phase in schedule
-        ]
+        self.orders = np.zeros(FAILED_STEP + 1, np.int64)
+        network, schedule = state.network, state.network.schedule
+
+        def place(signal: Signal | None) -> int:
+            return state.place_in_checked(state.arrays[signal.name]) if signal else -1
+
+        stop_signals = [place(phase.until) for phase in schedule]
+        enders = [(place(s), network.last_ended_by(s)) for s in network.signals if s.ends]
         program = {
-            "steps": step_table.table(self.steps),
+            "steps": np.empty((len(self.steps), 2), np.int64),
+            "enders": np.array(enders, np.int64).reshape(-1, 2),
             "bounds": np.cumsum([0, *map(len, spans)], dtype=np.int64),
             "cycles": np.array([phase.cycles for phase in schedule], np.int64),
             "stop_signals": np.array(stop_signals, np.int64),
@@ -121,14 +133,16 @@ class Loop:
             "room": state.room,
         }
         self._advance = Step(advance, program, calls_others=True)
+        # With itself among them, so that all that is missing is compiled side by side.
+        program["steps"] = step_table.table([self._advance, *self.steps])[1:]
+        self._advance.rebind(program)
         self._call = self._advance.call
 
-    def run(self, rows: int, cycles: int = -1, phases: int = -1) -> int:
+    def run(self, rows: int, cycles: int = -1, phases: int = -1, ended: int = -1) -> int:
         """Run the staged trials, from the clock's row up to `rows`, and return the outcome."""
-        self.orders[:OUTCOME] = rows, cycles, phases
+        self.orders[:OUTCOME] = rows, cycles, phases, ended
         self._call()
         return int(self.orders[OUTCOME])
 
-    @property
-    def failed_step(self) -> Step:
-        return self.steps[self.orders[FAILED_STEP]]
+    def failure(self, when: str) -> SimulationError:
+        return self.steps[self.orders[FAILED_STEP]].failure(when)

@@ -1,6 +1,5 @@
 """What a change to a running network's description leaves standing, and what it must redo."""
 
-import copy
 from collections.abc import Sequence
 from typing import Any
 
@@ -20,7 +19,8 @@ Place = tuple[str, type]
 
 def kept(state: State, kernels: Sequence[BoundKernel], network: Network) -> Snapshot:
     """Return the state, less the variables that the changed network starts afresh."""
-    network = copy.deepcopy(network)
+    network = network.own_copy()
+    network.drawn_counts = state.network.drawn_counts
     for layer, room in zip(state.growing, state.room, strict=True):
         network[layer.name].resize(int(room))
     entries = Catalogue(network).entries

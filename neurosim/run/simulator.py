@@ -18,10 +18,10 @@ from neurosim.describe.parts import Layer, Part, Projection
 from neurosim.describe.trials import Task, as_trials
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.record.recording import Recording
-from neurosim.run import access, tables
+from neurosim.run import access, advancing, order, tables
 from neurosim.run.batches import Batches
 from neurosim.run.interventions import Interventions
-from neurosim.run.machine import Machine
+from neurosim.run.built import BuiltNetwork
 from neurosim.run.progress import Progress
 from neurosim.run.training import Training
 
@@ -37,14 +37,14 @@ class Simulator:
     A later change to the network's parameters takes effect at the next call, or is refused.
     """
 
-    __slots__ = ("__weakref__", "_label", "_machine", "_training")
+    __slots__ = ("__weakref__", "_label", "_training", "built")
 
     def __init__(self, network: Network, seed: int = 0, *, threads: int = 1) -> None:
         """`threads` share the projections, with the same result. It pays from 500 units a layer."""
         checked(network, Network, "network")
         self._start(network, checked(seed, int, "seed", low=0), {}, Interventions(), Progress())
-        self._machine.check_contracts()
-        self._machine.threads = checked(threads, int, "threads", low=1, high=os.cpu_count() or 1)
+        self.built.check_contracts()
+        self.built.threads = checked(threads, int, "threads", low=1, high=os.cpu_count() or 1)
 
     def _start(
         self,
@@ -54,8 +54,8 @@ class Simulator:
         interventions: Interventions,
         progress: Progress,
     ) -> None:
-        self._machine = Machine(network, seed, carried, interventions)
-        self._training = Training(self._machine, progress)
+        self.built = BuiltNetwork(network, seed, carried, interventions)
+        self._training = Training(self.built, progress)
         self._label = ""
 
     # Running whole trials
@@ -83,15 +83,15 @@ class Simulator:
             after_epoch: Called with each epoch's row. It may change parameters, add columns to
                 the row, or return True to stop.
         """
-        machine, training = self._machine, self._training
-        log = tables.EpochLog(machine, training.progress, until_clean, until_streak)
+        built, training = self.built, self._training
+        log = tables.EpochLog(built, training.progress, until_clean, until_streak)
         task = task if callable(task) else as_trials(task)
         training.begin(task, counts=bool(until_clean or until_streak))
-        machine.link()
+        built.link()
         for index in range(checked(epochs, int, "epochs", low=0)):
             trials = training.draw(task)
             if index == 0 and not (until_clean or until_streak or after_epoch):
-                for recording in machine.recordings:
+                for recording in built.recordings:
                     recording.expect(epochs * trials.count)
             row = training.run_epoch(task, trials, log)
             converged = log.converged
@@ -119,7 +119,7 @@ class Simulator:
     ) -> dict[str, NDArray[Any]]:
         """Run trials once, in order. Return scores and collected variables as arrays."""
         collect = [collect] if isinstance(collect, str) else collect
-        batches = Batches(self._machine, as_trials(trials), learn, collect)
+        batches = Batches(self.built, as_trials(trials), learn, collect)
         while not batches.finished:
             batches.advance()
         return batches.results()
@@ -136,19 +136,19 @@ class Simulator:
     def start_trial(self, patterns: Patterns, *, learn: bool = True, label: str = "") -> None:
         """Present patterns and stop before the first cycle."""
         self._stage_trial(patterns, learn, label)
-        self._machine.advance_one(label, cycles=0)
+        advancing.advance_one(self.built, label, cycles=0)
 
     def present(self, patterns: Patterns) -> None:
         """Change the patterns of some layers or signals in mid-trial. None frees a layer."""
-        machine = self._in_trial()
-        machine.stage_one(patterns)
-        for step in machine.program.presenting(patterns):
+        built = self._in_trial()
+        advancing.stage_one(built, patterns)
+        for step in built.program.presenting(patterns):
             step.run()
 
     def run_cycles(self, count: int = 1) -> None:
         """Run cycles of the trial under way, on into its later phases."""
-        machine, first = self._in_trial(), self.cycle
-        machine.advance_one(self._label, cycles=checked(count, int, "count", low=0))
+        built, first = self._in_trial(), self.cycle
+        advancing.advance_one(built, self._label, cycles=checked(count, int, "count", low=0))
         if self.cycle - first < count:
             raise SimulationError(
                 f"The trial ran out of cycles after {self.cycle - first} of these {count}. "
@@ -156,15 +156,29 @@ class Simulator:
             )
 
     def run_phase(self, through: str | None = None) -> None:
-        """Run to the end of the current phase, or of the one named."""
-        machine = self._in_trial()
-        ahead = [phase.name for phase in machine.described.schedule][machine.state.clock[PHASE] :]
-        if not ahead or through not in [None, *ahead]:
+        """Run to the end of the current phase, or of the one with that name or role."""
+        count = self._phase_ahead(through) - self.built.state.clock[PHASE] + 1
+        advancing.advance_one(self.built, self._label, phases=int(count))
+
+    def end_phase(self, through: str | None = None) -> None:
+        """As `run_phase`, but with no more cycles. What a phase's start and end do is still done."""
+        advancing.advance_one(self.built, self._label, phases=0, ended=self._phase_ahead(through))
+
+    def end_trial(self) -> dict[str, Any]:
+        """As `finish_trial`, but with no more cycles: the activity as it stands is the answer."""
+        return self._end_trial(ended=len(self._in_trial().network.schedule) - 1)
+
+    def _phase_ahead(self, name: str | None) -> int:
+        state = self._in_trial().state
+        now = int(state.clock[PHASE])
+        ahead = state.network.schedule[now:]
+        if not ahead or name not in [None, *(each for phase in ahead for each in phase.names)]:
+            names = ", ".join(phase.name for phase in ahead) or "none, so call finish_trial()"
             raise SimulationError(
-                f"Cannot run the phase {through or 'after the last'}. The phases still ahead in "
-                f"this trial are: {', '.join(ahead) or 'none, so call finish_trial()'}."
+                f"Cannot run the phase {name or 'after the last'}. The phases still ahead in "
+                f"this trial are: {names}."
             )
-        machine.advance_one(self._label, phases=ahead.index(through) + 1 if through else 1)
+        return now if name is None else state.network.phase_number(name)
 
     def finish_trial(self) -> dict[str, Any]:
         """Run the rest of the trial, learn if it is a learning one, and return its scores."""
@@ -172,100 +186,116 @@ class Simulator:
         return self._end_trial()
 
     def _stage_trial(self, patterns: Patterns, learn: bool, label: str) -> None:
-        self._machine.prepare(learn)
-        self._machine.stage_one(patterns)
+        advancing.prepare(self.built, learn)
+        advancing.stage_one(self.built, patterns)
         self._label = str(label)
 
-    def _end_trial(self) -> dict[str, Any]:
-        machine = self._machine
-        machine.advance_one(self._label)
-        outputs = machine.program.staging.outputs
+    def _end_trial(self, ended: int = -1) -> dict[str, Any]:
+        built = self.built
+        advancing.advance_one(built, self._label, ended=ended)
+        outputs = built.program.staging.outputs
         return {
-            name: access.read(machine.state, entry) if entry.shape else rows.item(0)
-            for (name, entry), rows in zip(machine.logged.items(), outputs, strict=False)
+            name: access.read(built.state, entry) if entry.shape else rows.item(0)
+            for (name, entry), rows in zip(built.logged.items(), outputs, strict=False)
         }
 
-    def _in_trial(self) -> Machine:
-        if not self._machine.refresh().clock[IN_TRIAL]:
+    def _in_trial(self) -> BuiltNetwork:
+        if not self.built.refresh().clock[IN_TRIAL]:
             raise SimulationError("No trial is under way. Call start_trial(patterns) first.")
-        return self._machine
+        return self.built
 
     # Where the run stands
 
     @property
     def network(self) -> Network:
         """The description that this simulator was built from, and follows."""
-        return self._machine.network
+        return self.built.network
 
     @property
     def seed(self) -> int:
-        return self._machine.seed
+        return self.built.seed
 
     @property
     def epoch(self) -> int:
         """How many epochs of training have ended."""
-        return int(self._machine.state.clock[EPOCH])
+        return int(self.built.state.clock[EPOCH])
 
     @property
     def trial(self) -> int:
         """How many trials have ended, in training and testing."""
-        return int(self._machine.state.clock[TRIAL])
+        return int(self.built.state.clock[TRIAL])
 
     @property
     def cycle(self) -> int:
         """How many cycles the latest trial has run."""
-        return int(self._machine.state.clock[CYCLE])
+        return int(self.built.state.clock[CYCLE])
+
+    @property
+    def phase(self) -> str | None:
+        """The name of the phase that the next cycle belongs to, or None if no cycle is left."""
+        clock, schedule = self.built.state.clock, self.built.state.network.schedule
+        return schedule[clock[PHASE]].name if clock[IN_TRIAL] and clock[PHASE] < len(schedule) else None
+
+    def update_order(self, variables: bool = False) -> str:
+        """Return the kernels in the order in which they run, and what each reads and writes."""
+        self.built.refresh()
+        return order.update_order(self.built, variables)
+
+    def compile(self) -> None:
+        """Compile now what a long run would compile on its way. That never changes a result."""
+        self.built.refresh()
+        self.built.program.fuse()
 
     # Variables
 
     @property
     def variables(self) -> list[str]:
         """The address of every variable and signal."""
-        catalogue = self._machine.refresh().catalogue
+        catalogue = self.built.refresh().catalogue
         return [catalogue.short_address(e) for e in catalogue.entries.values() if e.size]
 
     def __getitem__(self, address: str) -> NDArray[Any]:
         """Return a read-only copy of a variable, such as "Hidden.act", or of a signal."""
-        state = self._machine.refresh()
+        state = self.built.refresh()
         return access.read(state, state.catalogue.find(address))
 
     def __setitem__(self, address: str, values: ArrayLike) -> None:
         """Set a variable to one number, or to an array of its shape or a flat one."""
-        access.write(self._machine.refresh(), address, values)
+        access.write(self.built.refresh(), address, values)
 
     def synapses(self, projection: Projection | str) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the sending and the receiving unit of each value in a synapse variable."""
         part = self._part(projection, Projection)
-        return growth.live_synapses(self._machine.state, part)[1:]
+        return growth.live_synapses(self.built.state, part)[1:]
 
     def weights(self, projection: Projection | str) -> NDArray[np.float32]:
         """Return a matrix with a row per receiver, and NaN where there is no synapse."""
         part = self._part(projection, Projection)
-        return access.read_matrix(self._machine.state, part)
+        return access.read_matrix(self.built.state, part)
 
     def set_weights(self, projection: Projection | str, matrix: ArrayLike) -> None:
         """Set weights from such a matrix. Where there is no synapse it must hold NaN or 0."""
         part = self._part(projection, Projection)
-        access.write_matrix(self._machine.state, part, matrix)
+        access.write_matrix(self.built.state, part, matrix)
 
     def shape(self, layer: Layer | str) -> tuple[int, ...]:
         """Return a layer's shape, as far as it has grown."""
         part = self._part(layer, Layer)
-        return growth.live_shape(self._machine.state, part)
+        return growth.live_shape(self.built.state, part)
 
     def grow(self, layer: Layer | str, count: int = 1) -> None:
         """Add units to each pool of a growing layer, between trials."""
-        self._machine.prepare(learn=False)
+        advancing.prepare(self.built, learn=False)
         name = self._part(layer, Layer).name
         if not self.network[name].grows:
             raise ValidationError(f"{name} cannot grow. Describe it with grows=True.")
         for _ in range(checked(count, int, "count", low=0)):
-            state = self._machine.state
+            state = self.built.state
             state.live[state.growing.index(state.network[name])] += 1
-            self._machine.prepare(learn=False)
+            advancing.prepare(self.built, learn=False)
 
     def _part(self, part: Part | str, kind: type = Part) -> Any:
-        found = self._machine.refresh().network[part.name if isinstance(part, Part) else part]
+        found = self.built.refresh().network[part.name if isinstance(part, Part) else part]
         if not isinstance(found, kind):
             raise ValidationError(f"{found.name} is not a {kind.__name__.lower()}.")
         return found
@@ -287,15 +317,15 @@ class Simulator:
             last: Keep only this many of the latest samples.
             to: A new folder to stream the samples to, in place of memory.
         """
-        machine = self._machine
+        built = self.built
 
         def detach(recording: Recording) -> None:
-            machine.recordings.remove(recording)
-            machine.relink()
+            built.recordings.remove(recording)
+            built.relink()
 
-        machine.recordings.append(Recording(machine.refresh(), addresses, every, last, to, detach))
-        machine.relink()
-        return machine.recordings[-1]
+        built.recordings.append(Recording(built.refresh(), addresses, every, last, to, detach))
+        built.relink()
+        return built.recordings[-1]
 
     def clamp(self, address: str, values: ArrayLike, units: ArrayLike | None = None) -> None:
         """Hold a variable or signal at some values, whatever its mechanisms compute.
@@ -305,34 +335,34 @@ class Simulator:
             values: One number, or one for each element that is held.
             units: Flat indices, or a mask, of the elements to hold. By default, all.
         """
-        machine = self._machine
-        machine.interventions.clamp(machine.refresh(), machine.kernels, address, values, units)
-        machine.relink()
+        built = self.built
+        built.interventions.clamp(built.refresh(), built.kernels, address, values, units)
+        built.relink()
 
     def lesion(self, part: Part | str, units: ArrayLike | None = None) -> None:
         """Kill a layer or some of its units, silence a signal, or cut a projection."""
-        machine, found = self._machine, self._part(part)
-        machine.interventions.lesion(machine.state, machine.kernels, found, units)
-        machine.adopt(machine.state)
+        built, found = self.built, self._part(part)
+        built.interventions.lesion(built.state, built.kernels, found, units)
+        built.adopt(built.state)
 
     def freeze(self, *projections: Projection | str) -> None:
         """Stop some projections from learning, or all of them."""
         chosen = [self._part(each, Projection) for each in projections or self.network.projections]
-        self._machine.interventions.frozen |= {projection.name for projection in chosen}
-        self._machine.relink()
+        self.built.interventions.frozen |= {projection.name for projection in chosen}
+        self.built.relink()
 
     def release(self, target: Part | str | None = None) -> None:
         """Undo the clamps, lesions and freezing of one variable or part, or of everything."""
-        machine, name = self._machine, target.name if isinstance(target, Part) else target
-        machine.interventions = machine.interventions.without(machine.refresh(), name)
-        machine.adopt(machine.state)
+        built, name = self.built, target.name if isinstance(target, Part) else target
+        built.interventions = built.interventions.without(built.refresh(), name)
+        built.adopt(built.state)
 
     def reset_activity(self) -> None:
         """Return to rest, and drop any trial under way. Weights and all else learned stay."""
-        self._machine.state.clock[IN_TRIAL] = 0
-        state = self._machine.refresh()
+        self.built.state.clock[IN_TRIAL] = 0
+        state = self.built.refresh()
         state.rest(state.catalogue.entries.values())
-        self._machine.interventions.impose(state, state.catalogue.entries.values())
+        self.built.interventions.impose(state, state.catalogue.entries.values())
 
     # Saving
 
@@ -344,12 +374,12 @@ class Simulator:
 
     def __getstate__(self) -> dict[str, Any]:
         """Return all that a copy needs. Recordings stay with the original."""
-        machine = self._machine
+        built = self.built
         return {
-            "arrays": machine.refresh().snapshot(),
-            "network": machine.described,
-            "seed": machine.seed,
-            "interventions": machine.interventions,
+            "arrays": built.refresh().snapshot(),
+            "network": copy.deepcopy(built.network),
+            "seed": built.seed,
+            "interventions": built.interventions,
             "progress": self._training.progress,
         }
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from neurosim.describe.parameters import checked
 from neurosim.describe.trials import Trials
 from neurosim.errors import ValidationError
-from neurosim.run.machine import Machine
+from neurosim.run.built import BuiltNetwork
 from neurosim.run.progress import Progress
 
 if TYPE_CHECKING:
@@ -32,20 +32,20 @@ class EpochLog:
 
     def __init__(
         self,
-        machine: Machine,
+        built: BuiltNetwork,
         progress: Progress,
         until_clean: int | None,
         until_streak: int | None,
     ) -> None:
-        machine.refresh()
+        built.refresh()
         self._until_clean = checked(until_clean, int | None, "until_clean", low=1)
         self._until_streak = checked(until_streak, int | None, "until_streak", low=1)
         self._scores = [
             name
-            for name, entry in machine.logged.items()
+            for name, entry in built.logged.items()
             if not entry.shape and np.dtype(entry.variable.dtype).kind == "f"
         ]
-        self._errors = [name for name in self._scores if machine.logged[name].name == "error"]
+        self._errors = [name for name in self._scores if built.logged[name].name == "error"]
         if (until_clean or until_streak) and not self._errors:
             limit = "until_clean" if until_clean else "until_streak"
             raise ValidationError(f"{limit} needs a layer that logs errors, such as a Target.")

@@ -9,14 +9,14 @@ from neurosim.assemble import wiring
 from neurosim.assemble.state import EPOCH
 from neurosim.describe.trials import Task, Trials, draw_epoch
 from neurosim.run.batches import Batches
-from neurosim.run.machine import Machine
+from neurosim.run.built import BuiltNetwork
 from neurosim.run.progress import Progress, postponed_interrupt, signature
 from neurosim.run.tables import EpochLog
 
 
 class Training:
-    def __init__(self, machine: Machine, progress: Progress) -> None:
-        self._machine, self.progress = machine, progress
+    def __init__(self, built: BuiltNetwork, progress: Progress) -> None:
+        self._built, self.progress = built, progress
         self._broken_off: tuple[Task, Trials] | None = None
 
     def begin(self, task: Task, counts: bool) -> None:
@@ -28,8 +28,8 @@ class Training:
     def draw(self, task: Task) -> Trials:
         if self._broken_off and self._broken_off[0] is task and callable(task):
             return self._broken_off[1]  # a task with a state of its own would draw others
-        purpose = f"epoch {self._machine.state.clock[EPOCH]}"
-        return draw_epoch(task, wiring.generator(self._machine.seed, purpose))
+        purpose = f"epoch {self._built.state.clock[EPOCH]}"
+        return draw_epoch(task, wiring.generator(self._built.seed, purpose))
 
     def run_epoch(self, task: Task, trials: Trials, log: EpochLog) -> dict[str, float]:
         """Run what is left of an epoch, and return its row of the log."""
@@ -38,14 +38,14 @@ class Training:
             if progress.done and progress.epoch != signature(trials):
                 progress.done, progress.scores = 0, {}
             rest = trials.take(slice(progress.done, None)) if progress.done else trials
-            batches, row = Batches(self._machine, rest, learn=True), None
+            batches, row = Batches(self._built, rest, learn=True), None
             with postponed_interrupt() as interrupted:
                 try:
                     while not (batches.finished or interrupted):
                         batches.advance()
                     if not interrupted:
-                        self._machine.state.clock[EPOCH] += 1
-                        epoch = int(self._machine.state.clock[EPOCH])
+                        self._built.state.clock[EPOCH] += 1
+                        epoch = int(self._built.state.clock[EPOCH])
                         row = log.add(epoch, trials, self._scores(batches))
                 finally:
                     self._note(task, trials, batches if row is None else None)

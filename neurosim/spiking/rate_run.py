@@ -27,11 +27,11 @@ class RateRun:
     def __init__(self, original: Simulator, trials: Trials, replayed: Collection[str]) -> None:
         self.sim, self.trials = copy.deepcopy(original), trials
         self.sim.reset_activity()
-        machine = self.sim._machine
-        self.network = machine.state.network
-        self.roles = assign(machine, replayed)
+        built = self.sim.built
+        self.network = built.state.network
+        self.roles = assign(built, replayed)
         self.layers = list(filter(self.roles.has_neurons, self.network.layers))
-        self._held, self._dead = machine.interventions.held, machine.interventions.dead
+        self._held, self._dead = built.interventions.held, built.interventions.dead
 
         self.phase_ends = np.cumsum([phase.cycles for phase in self.network.schedule])
         self.cycles = int(self.phase_ends[-1])
@@ -40,7 +40,7 @@ class RateRun:
         addresses += [each for layer in self.roles.simulated for each in self._sources(layer)]
         with self.sim.record(*addresses, every="cycle") as recording:
             self.sim.run(trials, learn=False)
-        data, catalogue = recording.data, machine.state.catalogue
+        data, catalogue = recording.data, built.state.catalogue
         self._values = {
             each: data[catalogue.short_address(catalogue.find(each))].values for each in addresses
         }

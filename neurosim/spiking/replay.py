@@ -34,7 +34,7 @@ class Replay:
         self._run, self._layout, self._cycle_ms = run, layout, cycle_ms
         self.trials, self.sizes, self.trial_ms = run.trials, layout.sizes, run.cycles * cycle_ms
         ends = zip(run.network.schedule, run.phase_ends, strict=True)
-        self.phase_ends = {phase.name: int(end) * cycle_ms for phase, end in ends}
+        self.phase_ends = {name: int(end) * cycle_ms for phase, end in ends for name in phase.names}
         neurons, times = np.asarray(spikes.i), np.round(spikes.t / ms / STEP_MS) * STEP_MS
         tables = [self._spikes_of(name, neurons, times) for name in self.sizes]
         self.spikes = (

@@ -7,7 +7,7 @@ from typing import Any
 from neurosim import Layer, Projection, Site, UnknownNameError, ValidationError, leabra
 from neurosim.assemble.catalogue import Entry
 from neurosim.leabra.clamping import Clamp
-from neurosim.run.machine import Machine
+from neurosim.run.built import BuiltNetwork
 
 TRANSLATED: dict[str, Any] = {
     "neuron": leabra.Neuron,
@@ -55,8 +55,8 @@ class Roles:
         return self.is_simulated(layer) or any(p.sender is layer for p in self.projections)
 
 
-def assign(machine: Machine, replayed: Collection[str]) -> Roles:
-    network = machine.state.network
+def assign(built: BuiltNetwork, replayed: Collection[str]) -> Roles:
+    network = built.state.network
     names = [layer.name for layer in network.layers]
     for name in set(replayed) - set(names):
         raise UnknownNameError(f"Network {network.name!r} has no layer", name, names)
@@ -67,12 +67,12 @@ def assign(machine: Machine, replayed: Collection[str]) -> Roles:
             f"Nothing in {network.name!r} could spike: that takes a layer of leabra.Neuron which "
             "is not replayed."
         )
-    for phase in network.schedule:
-        if phase.until:
-            raise ValidationError(
-                f"Spiking trials need a fixed length, but the phase {phase.name!r} ends on the "
-                f"signal {phase.until.name!r}."
-            )
+    if network.may_end_early:
+        raise ValidationError(
+            f"Spiking trials need a fixed length, but in {network.name!r} a signal ends a phase."
+        )
+    if varying := [each.name for each in network.projections if each.scale_by or each.relative_by]:
+        raise ValidationError(f"Spiking synapses keep one strength, but that of {varying[0]} varies.")
     for layer in wanted:
         competes = {"inhibition", "pool_inhibition"} & layer.mechanisms().keys()
         if competes and layer not in simulated:
@@ -84,27 +84,27 @@ def assign(machine: Machine, replayed: Collection[str]) -> Roles:
         projection
         for projection in network.projections
         if projection.receiver in simulated
-        and projection.name not in machine.interventions.cut
+        and projection.name not in built.interventions.cut
         and translated(projection, "transmission")
     ]
     for projection in projections:
         if _target(Site(network, projection, "transmission")) not in ("ge_in", "gi_in"):
             raise _refusal(projection.receiver, f"{projection.name} drives no conductance of it")
     roles = Roles(simulated, projections, {layer.name: set() for layer in simulated})
-    for entry, source in _outside_changes(machine):
+    for entry, source in _outside_changes(built):
         _admit(roles, entry, source)
     return roles
 
 
-def _outside_changes(machine: Machine) -> Iterator[tuple[Entry, str]]:
+def _outside_changes(built: BuiltNetwork) -> Iterator[tuple[Entry, str]]:
     """Yield each variable that is set by something with no spiking counterpart, and by what."""
-    for kernel in filter(machine.interventions.allows, machine.kernels):
+    for kernel in filter(built.interventions.allows, built.kernels):
         site = kernel.site
         has_counterpart = _is_built_in(kernel.function) and translated(site.part, site.slot)
         if kernel.stage not in ("learn", "change") and not has_counterpart:
             for entry in sorted(kernel.writes, key=lambda entry: entry.address):
                 yield entry, f"{type(kernel.mechanism).__name__} at {site.address}"
-    for entry in map(machine.state.catalogue.find, machine.interventions.held):
+    for entry in map(built.state.catalogue.find, built.interventions.held):
         if entry.name not in ("act", "wt"):  # held activity is imposed, and weights stay anyway
             yield entry, "sim.clamp"
 

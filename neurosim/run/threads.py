@@ -14,57 +14,57 @@ from neurosim.compiler import steps as step_table
 from neurosim.compiler.steps import Step, atomic_add, atomic_read, atomic_write, call
 from neurosim.describe.mechanism import View
 
-# Words that the threads share, a cache line apart. OFFER holds the end of the jobs on offer in its
+# Words that the threads share, a cache line apart. OPEN_JOBS holds the end of the open jobs in its
 # upper half and the next one in its lower half, so that one atomic step claims a job.
-OFFER, FINISHED, STOP, FAILED_STEP = range(0, 32, 8)
+OPEN_JOBS, FINISHED, STOP, FAILED_STEP = range(0, 32, 8)
 LOWER_HALF = 2**32 - 1
 
 
-def take_jobs(team: View) -> None:
-    offer = atomic_read(team.words, OFFER)
-    while offer & LOWER_HALF < offer >> 32:
-        offer = atomic_add(team.words, OFFER, 1)
-        job = offer & LOWER_HALF
-        if job < offer >> 32:
-            for row in range(team.bounds[job], team.bounds[job + 1]):
-                if not call(team.steps, row):
-                    atomic_write(team.words, FAILED_STEP, row + 1)
-            atomic_add(team.words, FINISHED, 1)
+def take_jobs(shared: View) -> None:
+    open_jobs = atomic_read(shared.words, OPEN_JOBS)
+    while open_jobs & LOWER_HALF < open_jobs >> 32:
+        open_jobs = atomic_add(shared.words, OPEN_JOBS, 1)
+        job = open_jobs & LOWER_HALF
+        if job < open_jobs >> 32:
+            for row in range(shared.bounds[job], shared.bounds[job + 1]):
+                if not call(shared.steps, row):
+                    atomic_write(shared.words, FAILED_STEP, row + 1)
+            atomic_add(shared.words, FINISHED, 1)
 
 
-def fork(team: View, first: int, end: int) -> None:
-    atomic_write(team.words, FINISHED, 0)
-    atomic_write(team.words, OFFER, end << 32 | first)
-    take_jobs(team)
-    while atomic_read(team.words, FINISHED) < end - first:
+def fork(shared: View, first: int, end: int) -> None:
+    atomic_write(shared.words, FINISHED, 0)
+    atomic_write(shared.words, OPEN_JOBS, end << 32 | first)
+    take_jobs(shared)
+    while atomic_read(shared.words, FINISHED) < end - first:
         pass
 
 
-def assist(team: View) -> None:
+def assist(shared: View) -> None:
     setting = step_table.flush_denormals()
-    while not atomic_read(team.words, STOP):
-        take_jobs(team)
+    while not atomic_read(shared.words, STOP):
+        take_jobs(shared)
     step_table.restore_denormals(setting)
 
 
-class Team:
+class SharedJobs:
     """`forks[i]` is a step that has all of `batches[i]`, a list of jobs, done in any order."""
 
     def __init__(self, threads: int, batches: Sequence[Sequence[Sequence[Step]]]) -> None:
         jobs = [job for batch in batches for job in batch]
         self._steps = [step for job in jobs for step in job]
         self._words = np.zeros(FAILED_STEP + 1, np.int64)
-        team = {
+        shared = {
             "words": self._words,
             "steps": step_table.table(self._steps),
             "bounds": np.cumsum([0, *map(len, jobs)], dtype=np.int64),
         }
         ends = np.cumsum([len(batch) for batch in batches], dtype=int)
         self.forks = [
-            Step(fork, team, end - len(batch), end, calls_others=True)
+            Step(fork, shared, end - len(batch), end, calls_others=True)
             for batch, end in zip(batches, ends, strict=True)
         ]
-        self._assists = [Step(assist, team, calls_others=True)] * (threads - 1) if jobs else []
+        self._assists = [Step(assist, shared, calls_others=True)] * (threads - 1) if jobs else []
         self._calls = [step.call for step in self._assists]
 
     def during(self, work: Callable[..., int], *arguments: int) -> int:
