@@ -121,6 +121,16 @@ def shown_as(value):
     return pytest.approx(float(value), rel=6e-4, abs=1e-30, nan_ok=True)
 
 
+def test_row_0_of_an_emergent_picture_is_at_the_bottom(show):
+    net = ns.Network("picture")
+    net.add(ns.leabra.Input("Input", (3, 2), origin="lower"))
+    capture = ns.view.capture(ns.Simulator(net), {"Input": [[[0.9, 0], [0, 0], [0, 0]]]})
+    page = show(ns.view.NetView(capture).html)
+    top_left, bottom_left = (centre(page, "Input", place, (1, 3, 2)) for place in (0, 4))
+    assert colour_at(page, *bottom_left).sum() < colour_at(page, *top_left).sum() - 1
+    assert hover(page, "Input", 4, (1, 3, 2)) == ("Input unit 0", {"act": shown_as(0.9)})
+
+
 def test_scrubbing_shows_the_recorded_values_and_colours(page, shown):
     data = shown["after training"]
     scrub(page, 70, 27)

@@ -32,12 +32,23 @@ class Grid:
     """A cell's width and height."""
     pools: int
     """Fewer than the shape has room for, if a long row of them was wrapped."""
+    flipped: tuple[int, ...] = ()
+    """The axes of the shape that count from the bottom."""
 
     @classmethod
-    def within(cls, shape: Sequence[int], cell: float, width: float, height: float) -> "Grid":
+    def within(
+        cls,
+        shape: Sequence[int],
+        cell: float,
+        width: float,
+        height: float,
+        from_bottom: bool = False,
+    ) -> "Grid":
         """Shrink the cells to fit. Those of a long, flat layer stay tall enough to see."""
         shape = (1, 1, *shape)[-4:]
         pools = shape[0] * shape[1]
+        # A wrapped row of pools is still one row, and reads from the top as text does.
+        flipped = () if not from_bottom else (2,) if shape[0] == 1 else (0, 2)
         if shape[0] == 1:
             lines = math.ceil(pools / max(1, width // (NARROWEST * (shape[3] + 0.4))))
             shape = (lines, math.ceil(pools / lines), *shape[2:])
@@ -47,6 +58,7 @@ class Grid:
             shape,
             np.array([side, max(side, min(cell, 0.12, min(height, 0.6) / natural[1]))]),
             pools,
+            flipped,
         )
 
     @property
@@ -71,7 +83,9 @@ class Grid:
         """Lay values out for those borders."""
         gaps = [(0, 0), (0, 0), (0, 1), (0, 1 if self.shape[3] else 2)]
         filled = np.r_[values.ravel(), np.full(math.prod(self.shape) - values.size, np.nan)]
-        padded = np.pad(filled.reshape(self.shape), gaps, constant_values=np.nan)
+        padded = np.pad(
+            np.flip(filled.reshape(self.shape), self.flipped), gaps, constant_values=np.nan
+        )
         rows = padded.transpose(0, 2, 1, 3).reshape(len(self.edges(1)), len(self.edges(0)))
         return np.ma.masked_invalid(rows[:-1, :-1])
 
@@ -96,6 +110,8 @@ class Grid:
     def label(self, ax: Axes, corner: Any, labels: Sequence[str]) -> PathCollection:
         """Write in each cell. The letters are shapes, so they fit at any size of figure."""
         index = np.array(np.unravel_index(np.arange(len(labels)), self.shape)).T
+        for axis in self.flipped:
+            index[:, axis] = self.shape[axis] - 1 - index[:, axis]
         centres = corner + index[:, 1::-1] * self.pitch + (index[:, :1:-1] + 0.5) * self.cell
         shapes = []
         for centre, (outline, width) in zip(centres, map(_letters, labels), strict=True):

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from neurosim.describe.parameters import checked
 from neurosim.plot import style
 from neurosim.plot.cells import Grid, sheet
-from neurosim.plot.samples import Recorded, Samples, pick, unit_labels
+from neurosim.plot.samples import Recorded, Samples, pick, starts_at_bottom, unit_labels
 from neurosim.plot.style import INK, MUTED, plain
 
 WIDTH, GAP, BETWEEN_PHASES, TITLE, CAPTION, LETTER = 10.0, 0.5, 0.22, 0.22, 0.2, 0.078
@@ -95,7 +95,12 @@ def _draw(
     scale, panels = style.scale_of(layers), len(captions)
     labels = {name: unit_labels(samples.outline, name, v[0].size) for name, v in layers.items()}
     cell = 0.25 if sum(values[0].size for values in layers.values()) < FEW_UNITS else 0.15
-    grids = {name: _grid(layers[name].shape[1:], cell, labels[name], panels) for name in layers}
+    grids = {
+        name: _grid(
+            values.shape[1:], cell, labels[name], panels, starts_at_bottom(samples.outline, name)
+        )
+        for name, values in layers.items()
+    }
     least = 0.8 * LETTER * max(map(len, captions))
     pitches = {name: max(grids[name].size[0], least) + BETWEEN_PHASES for name in layers}
     titles = {name: name + scale.note(name) for name in layers}
@@ -130,9 +135,13 @@ def _draw(
     return ax, show
 
 
-def _grid(shape: tuple[int, ...], cell: float, labels: list[str], panels: int) -> Grid:
+def _grid(
+    shape: tuple[int, ...], cell: float, labels: list[str], panels: int, from_bottom: bool
+) -> Grid:
     longest = max(map(len, labels), default=0)
-    grid = Grid.within(shape, 0.25 if labels else cell, WIDTH / panels - BETWEEN_PHASES, 2.6)
+    grid = Grid.within(
+        shape, 0.25 if labels else cell, WIDTH / panels - BETWEEN_PHASES, 2.6, from_bottom
+    )
     room = (WIDTH / panels - BETWEEN_PHASES) / grid.size[0]
     grid.cell[0] *= min(max(1, 0.26 * min(longest, 10)), room)
     return grid

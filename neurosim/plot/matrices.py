@@ -14,7 +14,7 @@ from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError
 from neurosim.plot import style
 from neurosim.plot.cells import Grid, sheet
-from neurosim.plot.samples import as_dataset, pick, unit_labels
+from neurosim.plot.samples import as_dataset, pick, starts_at_bottom, unit_labels
 from neurosim.plot.style import INK, MUTED, WEIGHT, plain
 from neurosim.plot.synapses import Synapses, synapses_in, synapses_of
 from neurosim.run.simulator import Simulator
@@ -121,7 +121,7 @@ def receptive_fields(
         else min(math.ceil(1.3 * math.sqrt(len(chosen))), len(chosen))
     )
     rows = math.ceil(len(chosen) / columns)
-    grid = Grid.within(sender["shape"], 0.16, 8 / columns, 8 / rows)
+    grid = Grid.within(sender["shape"], 0.16, 8 / columns, 8 / rows, sender["from_bottom"])
     pitch = grid.size + np.array([0.2, 0.24])
     pitch[0] = max(pitch[0], 0.06 * max(map(len, receiver["labels"]), default=4) + 0.1)
     width, height = np.maximum(pitch * (columns, rows), (2.5, 1.2))
@@ -133,7 +133,9 @@ def receptive_fields(
     for place, unit in enumerate(chosen):
         field, own = np.full(math.prod(sender["shape"]), np.nan), kept.receiver == unit
         field[kept.sender[own]] = kept.weight[own]
-        corner = pitch * divmod(place, columns)[::-1] + (0, 0.17)
+        row, column = divmod(place, columns)
+        row = rows - 1 - row if in_shape and receiver["from_bottom"] else row
+        corner = pitch * (column, row) + (0, 0.17)
         grid.draw(ax, corner, field, scale)
         name = receiver["labels"][unit] if receiver["labels"] else unit
         ax.text(corner[0], corner[1] - 0.02, plain(name), size=7, color=MUTED, va="bottom")
@@ -159,6 +161,7 @@ def _projection(source: Simulator | xarray.Dataset, name: str) -> tuple[Synapses
     layers = {
         each["name"]: each
         | {"labels": unit_labels(outline, each["name"], math.prod(each["shape"]))}
+        | {"from_bottom": starts_at_bottom(outline, each["name"])}
         for each in outline["layers"]
     }
     return synapses, layers[link["source"]], layers[link["target"]]

@@ -106,6 +106,13 @@ def unit_labels(outline: Mapping[str, Any], layer: str, size: int) -> list[str]:
     return labels if len(labels) == size else []
 
 
+def starts_at_bottom(outline: Mapping[str, Any], layer: str) -> bool:
+    """Whether row 0 of a layer is drawn at the bottom. Recordings of version 1 do not say."""
+    return any(
+        each["name"] == layer and each.get("origin") == "lower" for each in outline["layers"]
+    )
+
+
 def pick(known: Mapping[str, Any], names: Sequence[str], missing: str) -> dict[str, Any]:
     names = [names] if isinstance(names, str) else names
     for name in names:

@@ -9,7 +9,7 @@ from matplotlib.colors import to_hex
 
 from neurosim.plot import style
 from neurosim.plot.gates import gates_in, pool_word
-from neurosim.plot.samples import Samples, unit_labels
+from neurosim.plot.samples import Samples, starts_at_bottom, unit_labels
 from neurosim.plot.synapses import synapses_in
 from neurosim.view.packing import Packer
 from neurosim.view.thinning import fitting, left_out, times_within
@@ -83,7 +83,13 @@ class _Page:
             values = arrays[name, variable][times]
             labels = unit_labels(samples.outline, name, values[0].size)
             shape = (1, 1, *values.shape[1:])[-4:]
-            layer = {"name": name, "shape": shape, "labels": labels, "variables": []}
+            layer = {
+                "name": name,
+                "shape": shape,
+                "labels": labels,
+                "fromBottom": starts_at_bottom(samples.outline, name),
+                "variables": [],
+            }
             layers.setdefault(name, layer)["variables"].append([variable, self._by_unit(values)])
             self.ranges.setdefault(variable, {}).setdefault(name, []).extend(
                 style.finite_range(values)

@@ -38,13 +38,23 @@ class LayerCard {
     this.pen = penFor(this.canvas, ...this.size);
   }
 
-  corner(unit) {
+  /** The unit that is drawn in a place, counted from the top; and likewise a unit's place. */
+  upright(unit) {
+    if (!this.layer.fromBottom) return unit;
+    const [poolRows, poolColumns, rows, columns] = this.layer.shape;
+    const perPoolRow = poolColumns * rows * columns;
+    const poolRow = Math.floor(unit / perPoolRow);
+    const row = Math.floor(unit / columns) % rows;
+    return unit + (poolRows - 1 - 2 * poolRow) * perPoolRow + (rows - 1 - 2 * row) * columns;
+  }
+
+  corner(place) {
     const { poolColumns } = this;
     const [, , rows, columns] = this.layer.shape;
-    const pool = Math.floor(unit / (rows * columns));
-    const row = Math.floor(unit / columns) % rows;
+    const pool = Math.floor(place / (rows * columns));
+    const row = Math.floor(place / columns) % rows;
     return [
-      MARGIN + (pool % poolColumns) * this.pitch[0] + (unit % columns) * this.cell[0],
+      MARGIN + (pool % poolColumns) * this.pitch[0] + (place % columns) * this.cell[0],
       MARGIN + Math.floor(pool / poolColumns) * this.pitch[1] + row * this.cell[1],
     ];
   }
@@ -57,9 +67,9 @@ class LayerCard {
       Math.floor((offset - MARGIN) / this.pitch[i]),
       Math.floor(((offset - MARGIN) % this.pitch[i]) / this.cell[i]),
     ]);
-    const unit = ((poolY * this.poolColumns + poolX) * rows + y) * columns + x;
+    const place = ((poolY * this.poolColumns + poolX) * rows + y) * columns + x;
     const inside = Math.min(x, y) >= 0 && x < columns && y < rows && poolX < this.poolColumns;
-    return inside && unit < this.layer.size ? unit : undefined;
+    return inside && place < this.layer.size ? this.upright(place) : undefined;
   }
 
   /** Fill each cell with a slice per picture: its activity, or each of its weights. */
@@ -70,7 +80,7 @@ class LayerCard {
     const slice = (width - inset) / pictures.length;
     pen.clearRect(0, 0, ...this.size);
     for (let unit = 0; unit < layer.size; unit++) {
-      const [x, y] = this.corner(unit);
+      const [x, y] = this.corner(this.upright(unit));
       let dark = false;
       pictures.forEach(({ valueOf, scale, owner }, i) => {
         const value = valueOf(unit);
@@ -92,7 +102,7 @@ class LayerCard {
       pen.strokeRect(x + 0.5, y + 0.5, columns * width, rows * height);
     }
     if (selectedUnit !== undefined) {
-      const [x, y] = this.corner(selectedUnit);
+      const [x, y] = this.corner(this.upright(selectedUnit));
       pen.lineWidth = 3;
       pen.strokeStyle = "#f08c00";
       pen.strokeRect(x + 0.5, y + 0.5, width, height);
