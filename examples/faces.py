@@ -39,7 +39,7 @@ def build(weights: str) -> ns.Simulator:
         net.connect("Input", name, feedback=1.0)
     ns.apply_sheet(net, SHEET)
     sim = ns.Simulator(net)
-    ns.io.load_weights(sim, weights)
+    ns.io.load_weights(sim, weights, lossy=True)  # like Go Emergent, drop C++ biases
     return sim
 
 
@@ -61,7 +61,6 @@ if __name__ == "__main__":
     for name, face in zip(faces["Name"], faces["Input"], strict=True):
         print(f"{name:14} is seen as", *categorize(sim, face).values())
     print("\nTop-down, from happy, female and Lisa:")
-    for row in imagine(sim, Emotion="happy", Gender="female", Identity="Lisa")[
-        ::-1
-    ]:  # row 0 is low
+    imagined = imagine(sim, Emotion="happy", Gender="female", Identity="Lisa")
+    for row in imagined[::-1]:  # Emergent's row 0 is at the bottom
         print("".join("##" if act > 0.5 else "::" if act > 0.1 else "  " for act in row))

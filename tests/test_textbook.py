@@ -42,7 +42,6 @@ def test_an_example_says_which_files_it_needs(script, monkeypatch):
         runpy.run_path(str(EXAMPLES / script), run_name="__main__")
 
 
-@pytest.mark.filterwarnings("ignore:Not loaded")
 @pytest.mark.parametrize("weights", ["faces.wts", "faces_cpp.wts"])
 def test_each_face_gets_its_own_identity_gender_and_emotion(run, weights):
     example = run("faces.py", "faces.tsv", weights)

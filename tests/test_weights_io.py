@@ -144,10 +144,13 @@ def test_loading_sets_weights_linear_weights_and_averages(saved):
     assert sim["InToOut.gscale"] == 1  # worked out afresh, whatever the file says
 
 
-def test_what_cannot_be_kept_is_reported(saved):
+def test_what_cannot_be_kept_is_dropped_only_on_request(saved):
     sim = tiny()
-    with pytest.warns(UserWarning, match="Bias in Out.*scales in InToOut"):
+    before = sim.weights("InToOut")
+    with pytest.raises(ValidationError, match=r"Bias in Out.*scales in InToOut.*lossy=True"):
         load_weights(sim, saved(CPP))
+    assert_array_equal(sim.weights("InToOut"), before)
+    load_weights(sim, saved(CPP), lossy=True)
     assert_allclose(sim.weights("InToOut"), [[0.25, 0.75], [0, 0.1]])
 
 

@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import copy
 import math
-import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim.describe.orientation import draw_as_emergent, has_rows
 from neurosim.errors import ValidationError, suggest
 from neurosim.io.atomic import FilePath
 from neurosim.io.weight_files import LayerWeights, PathWeights, Weights, read_weights, write_weights
 
 if TYPE_CHECKING:
-    from neurosim.describe.parts import Projection
+    from neurosim.describe.parts import Layer, Projection
     from neurosim.run.simulator import Simulator
 
 _AVERAGES = {"ActMAvg": "act_m_avg", "ActPAvg": "act_p_avg"}
+_ORIGIN = "Origin"
+"""A key of ours in a layer's metadata. Without it, row 0 is at the bottom, as in Emergent."""
 
 
 def save_weights(sim: Simulator, path: FilePath) -> None:
@@ -38,35 +40,45 @@ def save_weights(sim: Simulator, path: FilePath) -> None:
             metadata=metadata(projection.name, {"GScale": "gscale"}),
         )
 
-    layers = [
-        LayerWeights(name, list(map(path_of, _incoming(sim, name))), metadata(name, _AVERAGES))
-        for name in (layer.name for layer in sim.network.layers)
-    ]
-    write_weights(Weights(sim.network.name, layers), path)
+    def layer_of(layer: Layer) -> LayerWeights:
+        origin = {_ORIGIN: layer.origin or "upper"} if has_rows(layer.shape) else {}
+        paths = list(map(path_of, _incoming(sim, layer.name)))
+        return LayerWeights(layer.name, paths, metadata(layer.name, _AVERAGES) | origin)
+
+    write_weights(Weights(sim.network.name, list(map(layer_of, sim.network.layers))), path)
 
 
-def load_weights(sim: Simulator, source: FilePath | Weights, *, partial: bool = False) -> None:
+def load_weights(
+    sim: Simulator, source: FilePath | Weights, *, partial: bool = False, lossy: bool = False
+) -> None:
     """Give a simulator the weights and average activities of an Emergent file: all, or none.
 
     Args:
         sim: A simulator whose layers have the file's names, and whose synapses are the file's.
         source: A file in any of Emergent's formats, or what `read_weights` returned.
         partial: Whether projections and synapses that the file lacks may keep their weights.
+        lossy: Whether to load though the network has no place for the file's biases, or would
+            learn without regard to its synapses' scales.
     """
     weights = source if isinstance(source, Weights) else read_weights(source)
     fit = _Fit(sim, partial)
     for layer in weights.layers:
         fit.add_layer(layer)
     fit.check_whole()
+    if fit.dropped and not lossy:
+        fit.misfits.append(
+            f"it has no place for {'; '.join(fit.dropped)}. To load the rest, pass lossy=True."
+        )
     if fit.misfits:
         raise ValidationError(
             f"{'These weights' if source is weights else f'The weights in {source}'} do not fit "
             f"network {sim.network.name!r}, which is unchanged:\n- " + "\n- ".join(fit.misfits)
         )
-    if fit.dropped:
-        warnings.warn(f"Not loaded: {'; '.join(fit.dropped)}.", stacklevel=2)
     for address, values in fit.values.items():
         sim[address] = values
+    for layer in weights.layers:
+        if layer.metadata.get(_ORIGIN) != "upper":
+            draw_as_emergent(sim.network[layer.name])
 
 
 def _incoming(sim: Simulator, layer: str) -> list[Projection]:
