@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from neurosim.errors import ValidationError
-from neurosim.io.tables import Table, name_key, read_table
+from neurosim.io.sheets import name_key
+from neurosim.io.tables import Table, read_table
 
 NON_TARGET = "non-target"
 MAX_SECTORS = 100
@@ -40,7 +41,7 @@ class SceneClasses:
 
 def read_classes(path: Path | str) -> SceneClasses:
     """Read columns `class`, `scene` (such as `A@1 X@2`) and, optionally, `difficulty`."""
-    table = read_table(path, ["scene", "class"])
+    table = read_table(path, ["scene", "class"], labels=["class"])
     class_column, scene_column = table.require("class"), table.require("scene")
     members: dict[str, list[Scene]] = {}
     difficulty: dict[str, float] = {}
@@ -54,12 +55,12 @@ def read_classes(path: Path | str) -> SceneClasses:
                 f"{table.where(row, class_column)}: expected the name of a target class, but found "
                 f"{name!r}. Every scene that is not listed is a non-target."
             )
-        name = class_spellings.setdefault(name_key(name), name)
+        _check_spelling(name, table.where(row, class_column), class_spellings)
         where = table.where(row, scene_column)
         scene = _parse_scene(table.columns[scene_column][row], where, object_spellings)
         if scene in first_lines:
             raise ValidationError(f"{where}: line {first_lines[scene]} already has this scene.")
-        first_lines[scene] = table.lines[row]
+        first_lines[scene] = int(table.lines[row])
         members.setdefault(name, []).append(scene)
         difficulty[name] = difficulty.get(name, 0) + weight
     return SceneClasses(members, difficulty)
@@ -69,13 +70,22 @@ def _difficulties(table: Table) -> list[float]:
     column = table.find("difficulty")
     if column is None:
         return [1.0] * len(table.lines)
-    weights = table.numbers(column)
-    for row in np.flatnonzero(~(weights > 0)):
+    weights = table.numbers(column).astype(float)
+    if not (weights > 0).all():
+        row = int(np.argmin(weights > 0))
         raise ValidationError(
-            f"{table.where(int(row), column)}: expected a number above 0, but found "
+            f"{table.where(row, column)}: expected a number above 0, but found "
             f"{table.columns[column][row]!r}."
         )
     return weights.tolist()
+
+
+def _check_spelling(name: str, where: str, spellings: dict[str, str]) -> None:
+    if (twin := spellings.setdefault(name_key(name), name)) != name:
+        raise ValidationError(
+            f"{where}: {name!r} may be a slip for {twin!r}, or something else. Spell them alike, "
+            "or give them names that differ in more than letter case."
+        )
 
 
 def _parse_scene(text: str, where: str, spellings: dict[str, str]) -> Scene:
@@ -92,5 +102,7 @@ def _parse_scene(text: str, where: str, spellings: dict[str, str]) -> Scene:
             f"{where}: each object needs a sector of its own, from 1 to {MAX_SECTORS}, "
             f"but found {text!r}."
         )
-    objects = [spellings.setdefault(name_key(match[1]), match[1]) for match in matches]
+    objects = [match[1] for match in matches]
+    for name in objects:
+        _check_spelling(name, where, spellings)
     return tuple(sorted(map(Fixation, objects, sectors), key=lambda fixation: fixation.sector))

@@ -50,6 +50,13 @@ def test_row_numbers_do_not_give_the_classes_away(iris, save, run):
     assert sum("only numbers the rows" in note for note in result["notes"]) == 2
 
 
+def test_a_column_that_looks_like_row_numbers_can_be_kept(save, run):
+    path = save(pd.DataFrame({"year": range(1990, 2020), "species": np.repeat([*"ab"], 15)}))
+    with pytest.raises(ns.ValidationError, match="--keep year"):
+        run(path)
+    assert run(path, keep=["year"])["features"] == ["year"]
+
+
 def test_a_saved_model_gives_the_same_predictions(iris, save, run, tmp_path):
     iris["site"], iris["name"] = (
         ["North", "south", "SOUTH"] * 50,
@@ -59,7 +66,7 @@ def test_a_saved_model_gives_the_same_predictions(iris, save, run, tmp_path):
     new = iris[1::2].drop(columns="Species").iloc[:, ::-1].rename(columns=str.upper)
     files = {"test": save(iris[1::2], "test.csv"), "predict": save(new, "new.csv")}
     out = tmp_path / "out"
-    first = run(save(iris[::2]), out=out, **files)
+    first = run(save(iris[::2]), out=out, spellings="loose", **files)
     again = run(out / "model.nsim", target=None, out=tmp_path / "again", **files)
     assert again["accuracy"] == first["accuracy"] > 0.9
     assert any("line 3, column 'petal length (cm)'" in note for note in again["notes"])
@@ -77,16 +84,37 @@ def test_a_saved_model_gives_the_same_predictions(iris, save, run, tmp_path):
 
 def test_a_text_feature_is_learned(save, run):
     table = pd.DataFrame({"colour": ["red", "Red", "blue", "none"] * 10, "species": [*"aabc"] * 10})
-    assert run(save(table))["accuracy"] == 1
+    assert run(save(table), spellings="loose")["accuracy"] == 1
+
+
+@pytest.mark.parametrize(
+    "values", [["AA", "Aa", "aa"], ["1.1", "1.10", "1.2"], ["7", "007", "07"], ["None", "0", "1"]]
+)
+def test_alike_values_stop_the_command_until_the_user_settles_them(save, run, tmp_path, values):
+    path = save(pd.DataFrame({"type": values * 10, "species": [*"abc"] * 10}))
+    with pytest.raises(ns.ValidationError, match=r"line \d, column 'type'.*--spellings exact"):
+        run(path)
+    assert run(path, spellings="exact", test=path, out=tmp_path / "out")["accuracy"] == 1
+    assert run(tmp_path / "out" / "model.nsim", predict=path)["predictions"] == [*"abc"] * 10
+
+
+def test_na_is_a_class_or_a_gap_as_the_user_says(iris, save, run):
+    path = save(iris.assign(Species=np.repeat(["AS", "EU", "NA"], 50)))
+    with pytest.raises(ns.ValidationError, match=r"line 102.*'NA' may be a class"):
+        run(path)
+    assert run(path, spellings="exact", test=path)["classes"] == ["AS", "EU", "NA"]
+    assert run(path, spellings="loose", test=path)["rows"] == 100
 
 
 def test_odd_labels_are_pointed_out(iris, save, run):
     iris.loc[[4, 60], "Species"] = ["", "None"]
-    test = iris[100:103].assign(Species=["7.0", "007", "rose"])
-    result = run(save(iris), test=save(test, "test.csv"))
+    files = {"train": save(iris)}
+    files["test"] = save(iris[100:103].assign(Species=["7.0", "007", "rose"]), "test.csv")
+    with pytest.raises(ns.ValidationError, match=r"line 62.*'None' may be a slip for 'none'"):
+        run(**files)
+    result = run(**files, spellings="loose")
     notes = "\n".join(result["notes"])
     assert "line 6, column 'Species': The row has no class" in notes
-    assert "line 62, column 'Species': 'None' counts as another class than 'none'" in notes
     assert "line 4, column 'Species': The class was not in training" in notes
     assert result["accuracy"] == pytest.approx(2 / 3)
 
@@ -113,6 +141,37 @@ def test_nothing_is_overwritten_unasked(iris, save, run, tmp_path):
     with pytest.raises(ns.ValidationError, match="would replace"):
         run(save(iris, "tested.csv"), out=tmp_path, overwrite=True)
     assert (tmp_path / "model.nsim").read_text() == "precious"
+
+
+def test_a_folder_holds_one_set_of_results(iris, save, run, tmp_path):
+    train, out = save(iris[::5]), tmp_path / "out"
+    run(train, test=train, predict=train, out=out)
+    (out / "notes.txt").write_text("mine")
+    scores = {"confusion.csv", "confusion.png", "tested.csv"}
+    run(train, test=train, out=out, overwrite=True)
+    assert {path.name for path in out.iterdir()} == {"model.nsim", "notes.txt", *scores}
+    model = (out / "model.nsim").rename(tmp_path / "model.bin")
+    with pytest.raises(ns.ValidationError, match="--overwrite"):
+        run(model, predict=train, out=out)
+    run(model, predict=train, out=out, overwrite=True)
+    assert {path.name for path in out.iterdir()} == {"notes.txt", "predictions.csv"}
+
+
+def test_a_workbook_is_a_table_and_its_total_is_no_sample(iris, save, run, tmp_path):
+    iris = iris[::5].replace("=cmd()", "rose")
+    iris.to_excel(tmp_path / "iris.xlsx", index=False)
+    assert run(tmp_path / "iris.xlsx") == run(save(iris))
+    total = save(pd.concat([iris, pd.DataFrame([{**iris.iloc[:, :4].sum(), "Species": "Summe"}])]))
+    with pytest.raises(ns.ValidationError, match=r"line 32.*sum of lines 2 to 31.*--every-row"):
+        run(total)
+    assert run(total, every_row=True)["rows"] == 31
+
+
+def test_a_released_model_predicts_as_it_did(shared, run):
+    folder = shared / "data" / "version1"
+    expected = json.loads((folder / "classify_predictions.json").read_text())
+    result = run(folder / "classify_model.nsim", target=None, predict=folder / "classify_rows.csv")
+    assert result["predictions"] == expected
 
 
 def test_the_plain_report(iris, save, capsys):

@@ -67,8 +67,10 @@ def test_gaps_in_a_log_are_nan(read):
 
 
 def test_an_empty_pattern_leaves_its_layer_free(read):
-    trials = read(["$Name", *GRID], ["a", *range(6)], ["b", *[""] * 6])
+    trials = read(["$Name", *GRID, "%Cue[1:0]<1:1>"], ["a", *range(7)], ["b", *[""] * 6, 1])
     assert trials.given["In"].tolist() == [True, False]
+    nothing = read(["$Name", *GRID], ["a", *range(6)], ["b", *[""] * 6], every_row=True)
+    assert nothing.given["In"].tolist() == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -88,6 +90,8 @@ def test_an_empty_pattern_leaves_its_layer_free(read):
         ([["In_0", "In[0]"], [1, 2]], "Columns 1 and 2"),
         ([["In", "Out"], [1, 0], [1, 1], [0, "O"]], "line 4, column 'Out'"),
         ([GRID], "no rows"),
+        ([[1, 0, 1], [0, 1, 0]], "Is the header missing"),
+        (["In_0 In_1", "1 0", "0 1"], "no patterns.*separated by commas"),
     ],
 )
 def test_bad_tables_are_refused_with_the_place(read, rows, message):
@@ -161,16 +165,75 @@ def test_written_tables_read_back_exactly(tmp_path, name):
     assert again.given["Reward"].tolist() == [True, False, True]
 
 
-def test_written_text_is_what_emergent_writes(tmp_path):
-    write_patterns({"Name": ["a"], "In": SIX}, tmp_path / "out.tsv")
+def test_written_text_is_what_emergent_writes(read, tmp_path):
+    write_patterns(read(["$Name", *GRID], ["a", *range(1, 7)]), tmp_path / "out.tsv")
     header, row = (line.split("\t") for line in (tmp_path / "out.tsv").read_text().splitlines())
     assert header == ["_H:", "$Name", *GRID]
     assert (row[:2], list(map(float, row[2:]))) == (["_D:", "a"], [1, 2, 3, 4, 5, 6])
 
 
-def test_unscored_trials_are_not_written_as_scored(tmp_path):
-    with pytest.raises(ValidationError, match="which trials are scored"):
-        write_patterns(Trials({"In": [[1], [0]]}, scored=[True, False]), tmp_path / "out.tsv")
+def test_emergent_reads_names_as_they_are_and_a_spreadsheet_runs_none(tmp_path):
+    names = ["é", "+", "-", "=1+1", "-A1", "'=quoted"]
+    write_patterns({"Name": names, "In": np.eye(6)}, tmp_path / "out.tsv")
+    header, *rows = (
+        row.split("\t") for row in (tmp_path / "out.tsv").read_text("utf-8").split("\n")
+    )
+    cells = [row[1] for row in rows[:-1]]
+    assert header[0] == "_H:"
+    assert [cell.strip() for cell in cells] == names  # Emergent trims each cell
+    assert cells[3:5] == [" =1+1", " -A1"]
+    assert read_patterns(tmp_path / "out.tsv")["Name"].tolist() == names
+
+
+@pytest.mark.parametrize("ordered", [True, False])
+def test_order_and_scoring_survive_writing(tmp_path, ordered):
+    path = tmp_path / "out.tsv"
+    write_patterns(Trials({"In": [[1], [0]]}, scored=[True, False], ordered=ordered), path)
+    again = read_patterns(path)
+    assert (again.ordered, again.scored.tolist(), list(again)) == (ordered, [True, False], ["In"])
+    assert read_patterns(path, ordered=not ordered).ordered != ordered
+
+
+@pytest.mark.parametrize(
+    ("columns", "name", "message"),
+    [
+        ({"In[0]": [[1]]}, "out.tsv", "misread the column"),
+        ({"Name": ["a", "a "], "In": [[1], [0]]}, "out.tsv", "as one label"),
+        ({"In": [[1]]}, "out.xlsx", "Name it .tsv or .csv"),
+    ],
+)
+def test_what_would_read_back_as_something_else_is_not_written(tmp_path, columns, name, message):
+    with pytest.raises(ValidationError, match=message):
+        write_patterns(columns, tmp_path / name)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        ["007", "8", "9"],
+        ["1.1", "1.10", "2"],
+        ["1.10", "1.2", "2"],
+        ["2E5", "3", "4"],
+        ["12345678901234567", "12345678901234568", "1"],
+        ["NA", "None", "null"],
+        ["None", "1", "2"],
+        ["TRUE", "true", "false"],
+        ["AA", "Aa", "aa"],
+    ],
+)
+def test_labels_come_back_as_written(read, labels):
+    rows = zip(labels, [1, 0, 0], [0, 1, 0], strict=True)
+    assert read(["item", "In_0", "In_1"], *rows, info=["item"])["item"].tolist() == labels
+
+
+@pytest.mark.parametrize("title", [["My patterns, May, Ann"], ["Subject,7", "Date,today,noon", ""]])
+def test_a_title_may_hold_the_separator(read, title):
+    trials = read(*title, "name,In_0,In_1,In_2", "a,1,0,0", "b,0,1,0", "c,0,0,1")
+    assert_array_equal(trials["In"], np.eye(3))
+
+
+def test_a_single_column_may_have_decimal_commas(read):
+    assert read("In", "0,5", "0,25", "1")["In"].tolist() == [0.5, 0.25, 1]
 
 
 SHAPES = {

@@ -152,7 +152,7 @@ def test_an_early_label_is_taught_but_not_scored(rng):
 def test_a_class_table_reads_the_same_however_it_was_typed(tmp_path):
     clean, typed = tmp_path / "clean.csv", tmp_path / "typed.csv"
     clean.write_text("class,scene\nfarm,barn@1 cow@2\nfarm,barn@1 cow@3\n")
-    typed.write_text("My scenes\n\nScene;CLASS\ncow @ 2, barn@1;farm\n\nBarn@1  COW@3;Farm\n")
+    typed.write_text("My scenes\n\nScene;CLASS\ncow @ 2, barn@1;farm\n\nbarn@1  cow@3;farm\n")
     assert read_classes(typed) == read_classes(clean)
     assert SceneTask(classes=typed).outputs == ["farm", "non-target"]
 
@@ -165,6 +165,8 @@ def test_a_class_table_reads_the_same_however_it_was_typed(tmp_path):
         ("b,A@2 X@2,1", "sector of its own"),
         ("b,A@0 X@2,1", "from 1 to 100"),
         ("b,X@2 A@1,1", "line 2 already"),
+        ("A,B@1 X@2,1", "line 3, column 'class': 'A' may be a slip for 'a'"),
+        ("b,B@1 x@2,1", "line 3, column 'scene': 'x' may be a slip for 'X'"),
         (",B@1 X@2,1", "line 3, column 'class'"),
         ("b,B@1 X@2,0", "line 3, column 'difficulty'.*above 0"),
     ],

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import neurosim as ns
+from neurosim.io import delimited, records
 from neurosim.io.tables import read_table, write_table
 
 CLEAN = "size,mass,kind\n1.5,1200.25,a\n-2,3e-2,b c\n"
@@ -52,6 +53,56 @@ def test_a_doubtful_mark_is_settled_by_evidence_or_by_the_user(read):
     assert read("n,kind\n1.234,a\n").numbers("n") == [1.234]
     with pytest.raises(ns.ValidationError, match=r"line 3, column 'n': '1,234' may hold"):
         read("n;kind\n7;b\n1,234;a\n").numbers("n")
+
+
+@pytest.mark.parametrize("separator", ",;\t|")
+def test_marks_are_read_alike_under_every_separator(read, separator):
+    def numbers(*rows):
+        lines = [("n", "x", "kind"), *((*row, "a") for row in rows)]
+        text = "".join(separator.join(f'"{cell}"' for cell in line) + "\n" for line in lines)
+        return read(text).numbers("n").tolist()
+
+    assert numbers(("1,234", "1"), ("0,5", "2")) == [1.234, 0.5]
+    assert numbers(("1,234", "1"), ("0.5", "2")) == [1234, 0.5]
+    assert numbers(("1.234", "0,5"), ("12", "2")) == [1234, 12]
+    assert numbers(("1.234", "0.5"), ("12", "2")) == [1.234, 12]
+    assert numbers(*[("1.234", "1")] * 150, ("1.234,5", "2"))[::150] == [1234, 1234.5]
+    with pytest.raises(ns.ValidationError, match="'1,234' may hold"):
+        numbers(("1,234", "1"), ("12", "2"))
+
+
+def test_a_long_table_keeps_its_values_and_lines_across_pieces(read, monkeypatch):
+    monkeypatch.setattr(records, "_BLOCK", 64)
+    monkeypatch.setattr(delimited, "_PIECE_BYTES", 256)
+    monkeypatch.setattr(delimited, "_PIECE_BYTES_PER_COLUMN", 1)
+    rows = "".join(f'{n}.5,{n},"a,\n{n}"\n\n' for n in range(300))
+    table = read(f"x,n,kind\n{rows}1, 007,last")
+    assert table.numbers("x").tolist() == [*(np.arange(300) + 0.5), 1]
+    assert read("n,kind\n" + "3,a\n" * 200 + "0.5,a\n").numbers("n").tolist() == [3] * 200 + [0.5]
+    assert table.columns["kind"][299] == "a,\n299"
+    assert table.lines.tolist() == list(range(2, 903, 3))
+    assert table.is_padded("n") and not table.is_padded("x")
+
+
+def test_accents_are_the_same_however_they_are_stored(read):
+    assert read("n,kind\n1,\u00e9\n2,e\u0301\n").columns["kind"] == ["é", "é"]
+
+
+def test_a_workbook_gives_its_first_sheet(tmp_path):
+    frame = pd.DataFrame({"size": [1.234, None, 2], "kind": ["007", "NA", "1.10"]})
+    notes = pd.DataFrame({"Exported today": []})
+    for name, sheets in {"first": [frame, notes], "later": [notes, frame]}.items():
+        with pd.ExcelWriter(tmp_path / f"{name}.xlsx") as book:
+            for number, sheet in enumerate(sheets):
+                sheet.to_excel(book, sheet_name=f"S{number}", index=False, startrow=2)
+    table = read_table(tmp_path / "first.xlsx", ["kind"])
+    np.testing.assert_array_equal(table.numbers("size"), [1.234, np.nan, 2])
+    assert (table.columns["kind"], table.lines.tolist()) == (["007", "NA", "1.10"], [4, 5, 6])
+    with pytest.raises(ns.ValidationError, match="first sheet, 'S0', holds no table"):
+        read_table(tmp_path / "later.xlsx")
+    (tmp_path / "cut.xlsx").write_bytes((tmp_path / "first.xlsx").read_bytes()[:500])
+    with pytest.raises(ns.ValidationError, match="as a workbook"):
+        read_table(tmp_path / "cut.xlsx")
 
 
 def test_missing_numbers_are_nan(read):

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import functools
 import json
 import logging
 import zipfile
@@ -12,18 +11,27 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from neurosim.errors import ValidationError
+from neurosim.models.abl import result_folder
+from neurosim.models.abl.result_folder import (
+    CONFUSION,
+    CONFUSION_FIGURE,
+    MODEL,
+    PREDICTIONS,
+    SCORES,
+    TESTED,
+)
 
 if TYPE_CHECKING:
     import pandas
 
-MODEL, PREDICTIONS = "model.nsim", "predictions.csv"
-SCORES = CONFUSION, CONFUSION_FIGURE, TESTED = "confusion.csv", "confusion.png", "tested.csv"
+    from neurosim.io.tables import Table
+
 WIDEST_CONFUSION = 12
 
 
 def classify(
     train: Annotated[
-        Path, typer.Argument(help=f"A table with a header (CSV or TSV), or a saved {MODEL}.")
+        Path, typer.Argument(help=f"A table with a header (CSV, TSV or .xlsx), or a saved {MODEL}.")
     ],
     target: Annotated[str | None, typer.Option(help="The column that holds the class.")] = None,
     test: Annotated[
@@ -40,6 +48,17 @@ def classify(
     ignore: Annotated[
         list[str] | None, typer.Option(help="A column not to learn from. Repeat for more.")
     ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(help="A column to learn from, though it looks like row numbers or names."),
+    ] = None,
+    spellings: Annotated[
+        Literal["exact", "loose"] | None,
+        typer.Option(help="Whether AA and Aa, or 7 and 007, are two values (exact) or one."),
+    ] = None,
+    every_row: Annotated[
+        bool, typer.Option("--every-row", help="Use even rows that look like totals or notes.")
+    ] = False,
     preset: Annotated[
         Literal["auto", "paper", "paper-dense"], typer.Option(help="The classifier's settings.")
     ] = "auto",
@@ -52,31 +71,41 @@ def classify(
     as_json: Annotated[bool, typer.Option("--json", help="Print the results as JSON.")] = False,
 ) -> None:
     """Train and test the ABL classifier on a table, or apply a saved one."""
+    from neurosim.io.stray_rows import refuse_stray_rows
     from neurosim.io.tables import read_table
     from neurosim.models.abl.table_job import Saved, Training
 
-    read = functools.partial(read_table, encoding=encoding, decimal=decimal)
+    def read(path: Path, expected: list[str], labels: list[str]) -> Table:
+        table = read_table(path, expected, labels=labels, encoding=encoding, decimal=decimal)
+        refuse_stray_rows(table, every_row, "--every-row")
+        return table
+
+    ignore, keep = ignore or [], keep or []
     job: Saved | Training
-    if train.suffix.lower() in (".nsim", ".zip") and zipfile.is_zipfile(train):
-        if not (test or predict) or ignore or preset != "auto":
+    if _is_model(train):
+        if not (test or predict) or ignore or keep or preset != "auto":
             raise ValidationError(
                 f"{train} is already trained: it takes --test or --predict, "
-                "and no --ignore or --preset."
+                "and no --ignore, --keep or --preset."
             )
-        job = Saved(train, target)
+        job = Saved(train, target, spellings)
     elif target is None:
         raise ValidationError("Name the column that holds the class: --target COLUMN.")
     else:
-        job = Training(read(train, [target]), target, ignore or [], preset, seed)
+        table = read(train, [target], [target, *ignore])
+        job = Training(
+            table, target, ignore=ignore, keep=keep, spellings=spellings, preset=preset, seed=seed
+        )
     trains = isinstance(job, Training)
     if out:
         written = [MODEL] * trains + [PREDICTIONS] * bool(predict)
         written += SCORES if trains or test else ()
-        _check_free([out / name for name in written], [train, test, predict], overwrite)
+        left_over = result_folder.check_folder(out, written, [train, test, predict], overwrite)
 
     # Every table is read before the first, slow step, so that a fault in one shows at once.
-    tested = test and job.rows(read(test, job.columns), labelled=True)
-    fresh = predict and job.rows(read(predict, job.columns), labelled=False)
+    labels = [job.target, *ignore, *(feature.name for feature in job.features if feature.levels)]
+    tested = test and job.rows(read(test, job.columns, labels), labelled=True)
+    fresh = predict and job.rows(read(predict, job.columns, labels), labelled=False)
     scored, method = None, f"tested on {test}"
     if tested:
         scored = job.classified(tested)
@@ -85,14 +114,16 @@ def classify(
     predictions = job.classified(fresh) if fresh else None
 
     summary = {} if scored is None else _scores(scored, method)
-    summary |= {"features": job.columns, "notes": job.notes}
+    summary |= {"features": job.columns, "notes": job.reader.notes}
     if predictions is not None:
         summary["predictions"] = predictions["prediction"].tolist()
     if out:
+        for path in left_over:
+            path.unlink()
         if trains:
             job.model.save(out / MODEL)
         _write(out, summary, scored, predictions)
-    for note in job.notes:
+    for note in job.reader.notes:
         logging.getLogger("neurosim").warning("Note: %s", note)
     if as_json:
         typer.echo(json.dumps(summary))
@@ -102,14 +133,15 @@ def classify(
         typer.echo(f"Wrote {', '.join(written)} in {out}")
 
 
-def _check_free(outputs: list[Path], inputs: list[Path | None], overwrite: bool) -> None:
-    if outputs[0].parent.is_file():
-        raise ValidationError(f"--out takes a folder, but {outputs[0].parent} is a file.")
-    for path in filter(Path.exists, outputs):
-        if any(each and each.exists() and path.samefile(each) for each in inputs):
-            raise ValidationError(f"The results would replace {path}. Choose another --out.")
-        if not overwrite:
-            raise ValidationError(f"{path} exists. Choose another --out, or add --overwrite.")
+def _is_model(path: Path) -> bool:
+    """A workbook is a zip file too."""
+    if path.suffix.lower() == ".nsim":
+        return True
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return "checkpoint.json" in archive.namelist()
+    except (OSError, zipfile.BadZipFile):  # reading it as a table will say what is wrong
+        return False
 
 
 def _scores(scored: pandas.DataFrame, method: str) -> dict[str, Any]:
@@ -134,7 +166,7 @@ def _confusion(summary: dict[str, Any]) -> pandas.DataFrame:
     import pandas
 
     table = pandas.DataFrame(summary["confusion"], columns=summary["classes"])
-    table.insert(0, "true \\ predicted", summary["classes"], allow_duplicates=True)
+    table.insert(0, result_folder.CONFUSION_CORNER, summary["classes"], allow_duplicates=True)
     return table
 
 

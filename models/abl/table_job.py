@@ -12,10 +12,12 @@ from numpy.typing import NDArray
 from rich.console import Console
 from rich.progress import track
 
+from neurosim.errors import ValidationError
 from neurosim.io.tables import Table
 from neurosim.models import abl
 from neurosim.models.abl import spreadsheet
 from neurosim.models.abl.encoding import Floats
+from neurosim.models.abl.spellings import Spellings
 from neurosim.models.abl.table_model import TableModel
 
 
@@ -31,21 +33,24 @@ class Job:
     classes: Sequence[str] = ()
     features: list[spreadsheet.Feature]
     model: TableModel
-    notes: list[str]
+    reader: spreadsheet.Interpreter
 
     @property
     def columns(self) -> list[str]:
         return [feature.name for feature in self.features]
 
     def rows(self, table: Table, labelled: bool) -> Rows:
-        samples = spreadsheet.read_features(table, self.features, self.notes)
-        used = {table.find(name) for name in self.columns + [self.target] * labelled}
-        about = pd.DataFrame({k: cells for k, cells in table.columns.items() if k not in used})
+        labels = self.reader.read_labels(table, self.target, self.classes) if labelled else None
+        return self._rows_with(table, labels)
+
+    def _rows_with(self, table: Table, labels: NDArray[np.str_] | None) -> Rows:
+        samples = self.reader.read_features(table, self.features)
+        used = {table.find(name) for name in self.columns + [self.target] * (labels is not None)}
+        about = pd.DataFrame(table.columns.fetch(k for k in table.columns if k not in used))
         about = about.rename(columns=lambda name: f"{name} (given)" if name in _RESULTS else name)
         about.insert(0, "line", table.lines)
-        if not labelled:
+        if labels is None:
             return Rows(about, samples, None)
-        labels = spreadsheet.read_labels(table, self.target, self.notes, self.classes)
         return Rows(about[labels != ""], samples[labels != ""], labels[labels != ""])
 
     def classified(self, rows: Rows) -> pd.DataFrame:
@@ -53,21 +58,36 @@ class Job:
 
 
 class Saved(Job):
-    def __init__(self, path: Path, target: str | None) -> None:
-        self.model, self.notes = TableModel.load(path), []
+    def __init__(self, path: Path, target: str | None, spellings: Spellings) -> None:
+        self.model = TableModel.load(path)
+        if self.model.loose and spellings == "exact":
+            raise ValidationError(
+                f"{path} took alike spellings as one value in training. Leave out --spellings, "
+                "or train it again."
+            )
+        self.reader = spreadsheet.Interpreter("loose" if self.model.loose else spellings)
         self.target = target or self.model.target
         self.classes, self.features = self.model.classes, self.model.features
 
 
 class Training(Job):
     def __init__(
-        self, table: Table, target: str, ignore: Sequence[str], preset: Any, seed: int
+        self,
+        table: Table,
+        target: str,
+        *,
+        ignore: Sequence[str],
+        keep: Sequence[str],
+        spellings: Spellings,
+        preset: Any,
+        seed: int,
     ) -> None:
-        self.target, self.notes, self._preset, self._seed = table.require(target), [], preset, seed
-        labels = spreadsheet.read_labels(table, self.target, [])
-        spreadsheet.check_classes(table, self.target, labels, self.notes)
-        self.features = spreadsheet.choose_features(table, self.target, ignore, self.notes)
-        self._rows = self.rows(table, labelled=True)
+        self.target, self._preset, self._seed = table.require(target), preset, seed
+        self.reader = spreadsheet.Interpreter(spellings)
+        labels = self.reader.read_labels(table, self.target)
+        spreadsheet.check_classes(table, self.target, labels, self.reader.notes)
+        self.features = self.reader.choose_features(table, self.target, ignore, keep)
+        self._rows = self._rows_with(table, labels)
         self._labels = labels[labels != ""]
         self.classes = np.unique(self._labels).tolist()
 
@@ -82,7 +102,10 @@ class Training(Job):
             classifier = abl.ABLClassifier(self._preset, random_state=self._seed)
             classifier.fit(np.where(np.isnan(samples), medians, samples), labels)
         classes = classifier.output_classes_.tolist()
-        return TableModel(self.target, classes, self.features, medians, classifier.committee_)
+        loose = self.reader.spellings == "loose"
+        return TableModel(
+            self.target, classes, self.features, medians, classifier.committee_, loose
+        )
 
     def cross_validated(self, folds: int) -> tuple[pd.DataFrame, str]:
         """Classify each row by a model that has not seen it. Also name the method."""

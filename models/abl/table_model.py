@@ -33,6 +33,8 @@ class TableModel:
     medians: Floats
     """They stand in for missing values."""
     committee: Committee
+    loose: bool
+    """Whether alike spellings were taken as one value, so that later tables must be read so."""
 
     def predict(self, samples: Floats) -> tuple[NDArray[np.str_], Floats]:
         """Return each sample's class and that class's probability."""
@@ -45,6 +47,7 @@ class TableModel:
             "target": self.target,
             "classes": self.classes,
             "features": list(map(dataclasses.asdict, self.features)),
+            "loose": self.loose,
             "medians": self.medians,
             "encoding": dataclasses.asdict(self.committee.encoding),
             "axes": list(map(dataclasses.asdict, self.committee.axes)),
@@ -76,7 +79,8 @@ class TableModel:
             axes = [Axes(**_arrays(each, np.float32)) for each in stored["axes"]]
             features = [Feature(**each) for each in stored["features"]]
             committee, medians = Committee(encoding, axes, simulators), np.array(stored["medians"])
-            return cls(stored["target"], stored["classes"], features, medians, committee)
+            loose = stored.get("loose", True)  # as all models were in format version 1
+            return cls(stored["target"], stored["classes"], features, medians, committee, loose)
         except (LookupError, TypeError, ValueError, zipfile.BadZipFile) as error:
             raise ValidationError(f"Cannot load {path}. It is damaged ({error}).") from None
 

@@ -3,7 +3,7 @@
 import logging
 import webbrowser
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -32,6 +32,15 @@ def view(
         int | None,
         typer.Option(min=1, help=f"How many of its rows to run, if not {DEFAULT_TRIALS}."),
     ] = None,
+    every_row: Annotated[
+        bool, typer.Option("--every-row", help="Run even rows that look like totals or notes.")
+    ] = False,
+    decimal: Annotated[
+        Literal[".", ","] | None, typer.Option(help="The table's decimal mark, if it is in doubt.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="The table's text encoding, if not UTF-8.")
+    ] = None,
     using: Annotated[
         Path | None,
         typer.Option(
@@ -49,9 +58,12 @@ def view(
     page = file / "report.html" if file.is_dir() else file
     is_page = page.suffix.lower() == ".html" and page.exists()
     is_checkpoint = not (is_page or file.is_dir() or file.suffix.lower() == ".npz")
-    if ((patterns or using) and not is_checkpoint) or (trials and not patterns):
+    reading = {"every_row": every_row, "decimal": decimal, "encoding": encoding}
+    reading = {option: value for option, value in reading.items() if value}
+    if ((patterns or using) and not is_checkpoint) or ((trials or reading) and not patterns):
         raise ValidationError(
-            "--patterns and --using need a checkpoint, and --trials needs --patterns."
+            "--patterns and --using need a checkpoint, and --trials needs --patterns, as do "
+            "--every-row, --decimal and --encoding."
         )
     if is_page and out:
         raise ValidationError(f"{page} is a page already, so leave out --out.")
@@ -59,7 +71,7 @@ def view(
         if using:
             import_script(using)
         if is_checkpoint:
-            table = _first_rows(patterns, trials or DEFAULT_TRIALS) if patterns else None
+            table = _first_rows(patterns, trials or DEFAULT_TRIALS, reading) if patterns else None
             captures = ns.view.before_and_after(ns.load(file), table)
         elif file.is_dir():
             captures = {file.name: ns.open_recording(file)}
@@ -75,8 +87,8 @@ def view(
         logger.info("No browser was found here. Copy the page anywhere, and open it there.")
 
 
-def _first_rows(patterns: Path, count: int) -> ns.Trials:
-    table = ns.io.read_patterns(patterns)
+def _first_rows(patterns: Path, count: int, reading: dict[str, Any]) -> ns.Trials:
+    table = ns.io.read_patterns(patterns, **reading)
     if table.count > count:
         logger.info("Running the first %d of %d rows. See --trials.", count, table.count)
     return table.take(slice(count))

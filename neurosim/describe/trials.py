@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neurosim.describe.columns import gather_columns
+from neurosim.describe.orientation import draw_as_emergent, has_rows
+from neurosim.describe.parts import Layer, Part, Signal
 from neurosim.errors import UnknownNameError, ValidationError
+
+if TYPE_CHECKING:
+    from neurosim.describe.network import Network
 
 
 class Trials(Mapping[str, NDArray[Any]]):
@@ -23,6 +28,13 @@ class Trials(Mapping[str, NDArray[Any]]):
         scored: Which trials count towards an epoch's scores. By default, all.
         ordered: Whether the order of the rows matters. If not, each epoch shuffles them.
     """
+
+    inferred: frozenset[str] = frozenset()
+    """The columns that are in `info` for what they hold, and not because the user said so."""
+    undecided: frozenset[str] = frozenset()
+    """Those of them that hold numbers with gaps, and are patterns if a layer has their name."""
+    bottom_first = False
+    """Whether row 0 of a pattern is the bottom of its picture, as in Emergent's tables."""
 
     def __init__(
         self,
@@ -41,6 +53,7 @@ class Trials(Mapping[str, NDArray[Any]]):
                 self.info[name] = np.asarray(rows, dtype=str)
             else:
                 self.patterns[name], self.given[name] = _stack(name, rows)
+        self.inferred = frozenset(self.info.keys() - (info or {}).keys())
         self.info |= {name: np.asarray(column) for name, column in (info or {}).items()}
         lengths = {name: len(np.atleast_1d(self[name])) for name in self}
         if not lengths:
@@ -91,9 +104,59 @@ class Trials(Mapping[str, NDArray[Any]]):
         self._require(columns)
         return self._with_columns({name: name for name in self if name not in columns})
 
-    def meet(self, network: Any) -> Trials:
-        """Return the trials as a network is to get them."""
-        return self
+    def meet(self, network: Network) -> Trials:
+        """Return the trials as a network is to get them, with its spelling of each name.
+
+        A layer that gets one of Emergent's pictures is drawn as Emergent draws it from then on.
+        """
+        trials = self
+        if self.undecided or any(name not in network for name in self.patterns):
+            trials = self.spelt_as(part.name for part in network.parts if _takes_patterns(part))
+        if trials.inferred:
+            trials._refuse_lost_patterns(network)
+        for name, rows in trials.patterns.items() if trials.bottom_first else ():
+            if name in network and has_rows(rows.shape[1:]):
+                draw_as_emergent(network[name])
+        return trials
+
+    def spelt_as(self, names: Iterable[str]) -> Trials:
+        """Return the trials with a pattern of each name that a column has in any letter case."""
+        names, columns, new_names = list(names), [*self.patterns, *self.undecided], {}
+        for column in columns:
+            wanted, own = _alike(column, names), _alike(column, columns)
+            if column in wanted:
+                new_names[column] = column
+            elif (
+                len(wanted - own) == 1 == len(own - wanted)
+                and (name := min(wanted - own)) not in self
+            ):
+                new_names[column] = name
+        trials = self._with_columns({name: new_names.get(name, name) for name in self})
+        for name in trials.undecided.intersection(new_names.values()):
+            rows = np.ma.masked_invalid(trials.info.pop(name))
+            trials.patterns[name], trials.given[name] = _stack(name, rows)
+        trials.inferred = trials.inferred.difference(trials.patterns)
+        trials.undecided &= trials.inferred
+        return trials
+
+    def _refuse_lost_patterns(self, network: Network) -> None:
+        columns = {str(column).casefold(): column for column in self.inferred}
+        for part in (part for part in network.parts if part.name not in self.patterns):
+            column = columns.get(part.name.casefold())
+            if column is not None and _takes_patterns(part):
+                why = "holds text or no numbers" if _is_text(self[column]) else "is no tensor"
+                raise ValidationError(
+                    f"The column {column!r} {why}, so it only describes the trials, and "
+                    f"{part.name} would get no pattern. To make it one, give it plain numbers "
+                    "(and `info=[]` to read_patterns). If it is a description, rename it."
+                )
+            if self.undecided and isinstance(part, Layer) and _takes_patterns(part):
+                column = min(self.undecided)
+                raise ValidationError(
+                    f"The column {column!r} has no layer of its name, and {part.name} has no "
+                    f"column. Rename it if it is that layer's, or else pass `info=[{column!r}]` "
+                    "to read_patterns."
+                )
 
     def _require(self, columns: Any) -> None:
         for column in columns:
@@ -105,6 +168,10 @@ class Trials(Mapping[str, NDArray[Any]]):
         copy.patterns, copy.given, copy.info = (
             {names[name]: column[rows] for name, column in columns.items() if name in names}
             for columns in (self.patterns, self.given, self.info)
+        )
+        copy.inferred, copy.undecided = (
+            frozenset(names[name] for name in columns if name in names)
+            for columns in (self.inferred, self.undecided)
         )
         return copy
 
@@ -147,8 +214,20 @@ def draw_epoch(task: Task, rng: np.random.Generator) -> Trials:
     )
 
 
+def _alike(name: str, names: Iterable[str]) -> set[str]:
+    return {each for each in names if str(each).casefold() == str(name).casefold()}
+
+
+def _takes_patterns(part: Part) -> bool:
+    mechanisms = part.mechanisms().values()
+    return isinstance(part, Signal) or any("pattern" in each.variables() for each in mechanisms)
+
+
 def _is_text(rows: Any) -> bool:
-    return not np.isscalar(rows) and isinstance(next(iter(rows), None), str)
+    """One text is enough: a DataFrame has NaN where a label is missing."""
+    if isinstance(rows, np.ndarray) and rows.dtype != object:
+        return rows.dtype.kind in "UT" and rows.ndim == 1
+    return not np.isscalar(rows) and any(isinstance(row, str) for row in rows)
 
 
 def _stack(name: str, rows: Any) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:

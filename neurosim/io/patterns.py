@@ -1,215 +1,216 @@
-"""Tables of patterns: Emergent's, with typed headers, and plain ones from a spreadsheet."""
+"""Reading tables of patterns: Emergent's, with typed headers, and plain ones from a spreadsheet."""
 
-import math
 import re
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neurosim.describe.columns import gather_columns
-from neurosim.describe.trials import Trials, as_trials
+from neurosim.describe.trials import Trials
 from neurosim.errors import UnknownNameError, ValidationError
+from neurosim.io import emergent_header
 from neurosim.io.atomic import FilePath
-from neurosim.io.tables import DecimalMark, Table, read_table, write_table
+from neurosim.io.emergent_header import ORDERED, SCORED, TOP_FIRST, Layout
+from neurosim.io.numerals import NOT_AVAILABLE, DecimalMark, has_code, has_versions, is_number
+from neurosim.io.stray_rows import refuse_stray_rows
+from neurosim.io.tables import Table, read_table
 
-_TYPE_MARKS = {"U": "$", "O": "$", "f": "#", "i": "|", "u": "|", "b": "^"}
-_TENSOR_FIELD = re.compile(r"(?P<name>.*)\[\d+:(?P<index>[\d,]*)\](<\d+:(?P<shape>\d+(,\d+)*)>)?")
-_NOT_A_NUMBER = {"-nan", "inf", "-inf", "+inf"}
+_NOT_FINITE = frozenset({"-nan", "inf", "-inf", "+inf"})
 _TRUTH = {"true": True, "1": True, "false": False, "0": False}
+_CHUNK = 2**18
 
-Layout = dict[str, NDArray[np.str_]]
-"""For each column, its header fields, in an array with the shape of one of its cells."""
+Fields = NDArray[np.str_]
 
 
 def read_patterns(
     path: FilePath,
     *,
     info: Iterable[str] | None = None,
-    ordered: bool = False,
+    ordered: bool | None = None,
+    every_row: bool = False,
     encoding: str = "utf-8-sig",
     decimal: DecimalMark | None = None,
 ) -> Trials:
-    """Read an Emergent table or a plain CSV file. `trials[column]` has the rows first.
+    """Read an Emergent table, a plain CSV file or a workbook. `trials[column]` has the rows first.
 
     A pattern whose cells are all empty leaves its layer free on that trial.
 
     Args:
-        path: The file. Its header, not its extension, decides the separator.
-        info: The columns of numbers that only describe the trials; all others are patterns.
-            By default: an Emergent table's scalar columns, and a plain table's incomplete ones.
-        ordered: Whether training must keep the order of the rows.
+        path: The file. Its contents, not its extension, decide how it is read.
+        info: The columns that only describe the trials; all other numbers are patterns. By
+            default: an Emergent table's scalar columns, any without a name, and a lone one
+            with gaps, unless a layer has its name.
+        ordered: Whether training must keep the order of the rows. By default, only if
+            `write_patterns` wrote the file from a sequence.
+        every_row: Whether a row is a trial even if it looks like a total, a heading or a note.
         encoding: The file's text encoding.
         decimal: The decimal mark, for a file in which it is in doubt.
     """
-    table = read_table(path, (), encoding=encoding, decimal=decimal)
-    fields = [field for field in table.columns if field.upper() != "_H:"]
-    typed = (
-        len(fields) < len(table.columns)
-        or all(field[0] in "$%#|^" for field in fields)
-        or any(map(_TENSOR_FIELD.fullmatch, fields))
-    )
-    try:
-        layout = _typed_layout(fields) if typed else _plain_layout(fields)
-    except ValidationError as error:
-        raise ValidationError(f"{path}, header: {error}") from None
     listed = [info] if isinstance(info, str) else list(info or ())
-    for name in set(listed) - set(layout):
-        raise UnknownNameError(f"{path} has no column", name, layout)
-    columns = {
-        name: _read_column(table, own, None if typed else _guess_type(table, own, name in listed))
-        for name, own in layout.items()
+    table = read_table(path, labels=listed, encoding=encoding, decimal=decimal)
+    layout, typed = _layout(table), table.columns.typed
+    if unknown := set(listed) - set(layout):
+        raise UnknownNameError(f"{path} has no column", min(unknown), layout)
+    refuse_stray_rows(table, every_row)
+    flags = {
+        name: _truths(table, layout.pop(name).item())
+        for name in emergent_header.FLAGS
+        if name in layout and not layout[name].ndim
     }
-    described = {
+    inferred = [
         name
-        for name, values in columns.items()
-        if values.dtype.kind == "U"
-        or (_is_description(name, values, typed) if info is None else name in listed)
-    }
-    return Trials(
-        {
-            name: _mask_empty_rows(table, layout[name], values)
-            for name, values in columns.items()
-            if name not in described
-        },
-        info={name: values for name, values in columns.items() if name in described},
-        ordered=ordered,
+        for name, fields in layout.items()
+        if name not in listed and _is_description(table, fields, by_default=info is None)
+    ]
+    if info is None and not typed and len(inferred) == len(layout):
+        raise ValidationError(
+            f"{path} has no patterns: no named column of {list(layout)[:5]} holds numbers. It "
+            "needs a header, and cells separated by commas, semicolons, tabs or bars."
+        )
+    others = layout.keys() - inferred if info is None else ()
+    undecided = {name for name in others if _is_lone_with_gaps(table, layout[name])}
+    descriptive = {*listed, *inferred, *undecided}
+    described = {name: fields for name, fields in layout.items() if name in descriptive}
+    table.columns.fetch(
+        field
+        for name, fields in described.items()
+        if name not in undecided
+        for field in fields.ravel().tolist()
+        if not typed or field[0] in "$^"
     )
+    trials = Trials(
+        {name: _pattern(table, fields) for name, fields in layout.items() if name not in described},
+        info={
+            name: table.numbers(fields.item()).copy()
+            if name in undecided
+            else _description(table, fields)
+            for name, fields in described.items()
+        },
+        scored=flags.get(SCORED),
+        ordered=bool(np.any(flags.get(ORDERED))) if ordered is None else ordered,
+    )
+    trials.inferred, trials.undecided = frozenset({*inferred, *undecided}), frozenset(undecided)
+    trials.bottom_first = typed and not np.any(flags.get(TOP_FIRST))
+    return trials
 
 
-def write_patterns(trials: Any, path: FilePath) -> None:
-    """Write Trials, a dict of arrays or a DataFrame as an Emergent table.
-
-    Fields are separated by tabs, or by commas if the name ends in .csv.
-    """
-    import pandas as pd
-
-    trials = as_trials(trials)
-    if not trials.scored.all():
-        raise ValidationError(
-            "An Emergent table cannot say which trials are scored. To write it without that, "
-            "set trials.scored[:] = True; to keep it, copy it into trials.info first."
-        )
-    fields: dict[str, Any] = {"_H:": np.full(trials.count, "_D:")}
-    for name, values in trials.info.items():
-        fields |= _as_fields(_TYPE_MARKS.get(values.dtype.kind, "$") + name, values)
-    for name, values in trials.patterns.items():
-        rows = values[:, None].copy() if values.ndim == 1 else values.copy()
-        rows[~trials.given[name]] = np.nan
-        fields |= _as_fields(f"%{name}", rows)
-    separator = "," if Path(path).suffix.lower() == ".csv" else "\t"
-    write_table(pd.DataFrame(fields), path, separator=separator)
+def _layout(table: Table) -> Layout:
+    fields = [field for field in table.columns if field.upper() != emergent_header.HEADER_MARK]
+    try:
+        if table.columns.typed:
+            return emergent_header.typed_layout(fields)
+        names = np.array(fields)
+        return {name: names[at, ...] for name, at in gather_columns(fields).items()}
+    except ValidationError as error:
+        raise ValidationError(f"{table.source}, header: {error}") from None
 
 
-def _as_fields(name: str, values: NDArray[Any]) -> dict[str, NDArray[Any]]:
-    shape = values.shape[1:]
-    if not shape:
-        return {name: values}
-
-    def label(numbers: tuple[int, ...]) -> str:
-        return f"{len(shape)}:{','.join(map(str, numbers))}"
-
-    return {
-        f"{name}[{label(index)}]" + ("" if any(index) else f"<{label(shape)}>"): values[:, *index]
-        for index in np.ndindex(shape)
-    }
+def _is_description(table: Table, fields: Fields, by_default: bool) -> bool:
+    field = str(fields.flat[0])
+    if table.columns.typed:
+        return field[0] == "$" or (by_default and not fields.ndim)
+    if fields.ndim or _holds_truths(table, field):
+        return False
+    unnamed = re.fullmatch(r"column \d+", field)
+    return bool(by_default and unnamed) or not table.is_numeric(field) or table.is_padded(field)
 
 
-def _is_description(name: str, values: NDArray[Any], typed: bool) -> bool:
-    unnamed = re.fullmatch(r"column \d+", name)
-    return values.ndim == 1 and bool(typed or unnamed or np.isnan(values).any())
+def _is_lone_with_gaps(table: Table, fields: Fields) -> bool:
+    if fields.ndim or not table.is_numeric(fields.item()):
+        return False
+    return bool(np.isnan(table.values(fields.item())).any())
 
 
-def _plain_layout(fields: list[str]) -> Layout:
-    names = np.array(fields)
-    return {name: names[at, ...] for name, at in gather_columns(fields).items()}
+def _holds_truths(table: Table, field: str) -> bool:
+    if table.columns.typed:
+        return field[0] == "^"
+    if table.is_numeric(field):
+        return False
+    cells = table.columns[field]
+    return all(cell.lower() in ("true", "false", "") for cell in cells) and any(cells)
 
 
-def _typed_layout(fields: list[str]) -> Layout:
-    layout: Layout = {}
-    position = 0
-    while position < len(fields):
-        name, own = _next_column(fields, position)
-        if name in layout:
-            raise ValidationError(f"two columns are named {name!r}. Rename one.")
-        layout[name] = own
-        position += own.size
-    return layout
+def _truths(table: Table, field: str) -> NDArray[np.bool_]:
+    cells = table.columns[field]
+    for cell in dict.fromkeys(cells):
+        if cell.lower() not in _TRUTH:
+            raise ValidationError(
+                f"{table.where(cells.index(cell), field)}: expected true or false, but found "
+                f"{cell!r}."
+            )
+    return np.array([_TRUTH[cell.lower()] for cell in cells])
 
 
-def _next_column(fields: list[str], start: int) -> tuple[str, NDArray[np.str_]]:
-    """Return the name and the fields of the column that starts at a position in the header."""
-    field = fields[start]
-    if field[0] not in "$%#|^":
-        raise ValidationError(
-            f"{field!r} must start with its type: $ text, % or # numbers, | whole numbers, ^ truth."
-        )
-    first = _TENSOR_FIELD.fullmatch(field)
-    if not first:
-        return field[1:], np.array(field)
-    if not first["shape"]:
-        raise ValidationError(
-            f"{field!r} belongs to no pattern. A pattern's first field gives its shape, as in "
-            "%Input[2:0,0]<2:7,5>, and exactly that many fields must follow in a row."
-        )
-    shape = tuple(map(int, first["shape"].split(",")))
-    own = fields[start : start + math.prod(shape)]
-    matches = [m for m in map(_TENSOR_FIELD.fullmatch, own) if m and m["name"] == first["name"]]
-    if not matches or len(matches) < math.prod(shape):
-        raise ValidationError(
-            f"{field!r} promises {math.prod(shape)} fields in a row, but has {len(matches)}."
-        )
-    # C++ Emergent puts X first, in the labels and in the shape, but the values are in our order.
-    long_axes = [axis for axis, length in enumerate(shape) if length > 1]
-    if len(long_axes) > 1 and matches[1]["index"].split(",")[long_axes[0] :][:1] == ["1"]:
-        shape = shape[::-1]
-    return first["name"][1:], np.array(own).reshape(shape)
-
-
-def _read_column(table: Table, fields: NDArray[np.str_], mark: str | None) -> NDArray[Any]:
+def _description(table: Table, fields: Fields) -> NDArray[Any]:
     names = fields.ravel().tolist()
-    values = np.stack([_read_field(table, name, mark or name[0]) for name in names], axis=1)
-    return values.reshape(len(values), *fields.shape)
+    columns = [_described(table, name) for name in names]
+    if any(column.dtype.kind == "U" for column in columns) and fields.ndim:
+        columns = [_texts(table.columns[name]) for name in names]
+    return np.stack(columns, axis=1).reshape(-1, *fields.shape) if fields.ndim else columns[0]
 
 
-def _guess_type(table: Table, fields: NDArray[np.str_], is_description: bool) -> str:
-    """Among numbers, a word is a slip to report, unless the column is said to be a description."""
-    name = str(fields.flat[0])
-    if {cell.lower() for cell in table.columns[name]} <= {"true", "false"}:
-        return "^"
-    numeric = table.numeric(name)
-    words = (~numeric & ~table.missing(name)).sum()
-    is_text = words > 0 if is_description else words >= numeric.sum()
-    return "$" if is_text and not fields.ndim else "#"
+def _described(table: Table, field: str) -> NDArray[Any]:
+    typed = table.columns.typed
+    if _holds_truths(table, field) and (typed or _is_spelt_alike(table.columns[field])):
+        return _truths(table, field)
+    if field[0] == "$" if typed else not _loses_nothing(table, field):
+        return _texts(table.columns[field])
+    values = table.numbers(field, _NOT_FINITE)
+    if not typed:
+        return values.copy()
+    is_whole = values.dtype.kind == "i" or ((abs(values) < 2**53).all() and not (values % 1).any())
+    return values.astype(np.int64 if field[0] == "|" and is_whole else np.float64)
 
 
-def _read_field(table: Table, name: str, mark: str) -> NDArray[Any]:
-    cells = table.columns[name]
-    if mark == "$":
-        return np.array(cells, str)
-    if mark == "^":
-        for row, cell in enumerate(cells):
-            if cell.lower() not in _TRUTH:
-                raise ValidationError(
-                    f"{table.where(row, name)}: expected true or false, but found {cell!r}."
-                )
-        return np.array([_TRUTH[cell.lower()] for cell in cells])
-    if unusable := {cell for cell in set(cells) if cell.lower() in _NOT_A_NUMBER}:
-        cells[:] = ["" if cell in unusable else cell for cell in cells]
-    values = table.numbers(name)
-    whole = mark == "|" and (abs(values) < 2**53).all() and not (values % 1).any()
-    return values.astype(np.int64) if whole else values
+def _is_spelt_alike(cells: list[str]) -> bool:
+    spellings = set(cells)
+    return "" not in spellings and len(spellings) == len({*map(str.lower, spellings)})
 
 
-def _mask_empty_rows(table: Table, fields: NDArray[np.str_], values: NDArray[Any]) -> Any:
-    cells = values.reshape(len(values), -1)
-    missing = np.isnan(cells)
-    unusable = (missing & ~missing.all(axis=1, keepdims=True)) | (abs(cells) > 3e38)
-    for row, unit in np.argwhere(unusable)[:1]:
+def _texts(cells: list[str]) -> NDArray[np.str_]:
+    return np.fromiter(cells, f"U{max(map(len, cells)) or 1}", len(cells))
+
+
+def _loses_nothing(table: Table, field: str) -> bool:
+    """Whether a column's cells are numbers, each of which is written in one plain way."""
+    if not table.is_numeric(field, _NOT_FINITE) or table.is_padded(field):
+        return False
+    spellings = set(table.columns[field])
+    if has_code(spellings) or has_versions(spellings):
+        return False
+    values = table.values(field)
+    gaps = {table.columns[field][row] for row in np.flatnonzero(np.isnan(values)).tolist()}
+    if any(map(is_number, gaps)) or {*map(str.lower, gaps)} - NOT_AVAILABLE - _NOT_FINITE - {""}:
+        return False
+    return len(np.unique(values[~np.isnan(values)])) == len(spellings - gaps)
+
+
+def _units(table: Table, field: str) -> NDArray[Any]:
+    if not _holds_truths(table, field):
+        return table.numbers(field, _NOT_FINITE if table.columns.typed else ())
+    if table.columns.typed:
+        return _truths(table, field)
+    return np.array([_TRUTH.get(cell.lower(), np.nan) for cell in table.columns[field]])
+
+
+def _pattern(table: Table, fields: Fields) -> NDArray[np.float32]:
+    columns = [_units(table, field) for field in fields.ravel().tolist()]
+    cells = np.empty((len(table.lines), len(columns)), np.float32)
+    step = max(_CHUNK // len(columns), 1024)  # turning a few rows at a time stays in the cache
+    with np.errstate(over="ignore"):
+        for start in range(0, len(cells), step):
+            rows = slice(start, start + step)
+            cells[rows] = np.array([column[rows] for column in columns], np.float32).T
+    values = cells.reshape(-1, *fields.shape)
+    if np.isfinite(cells).all():
+        return values
+    unusable = ~np.isfinite(cells) & ~np.isnan(cells).all(axis=1, keepdims=True)
+    if unusable.any():
+        row, unit = np.argwhere(unusable)[0]
         raise ValidationError(
             f"{table.where(row, str(fields.flat[unit]))}: the pattern has no usable number here. "
             "Fill the cell in, or empty the whole pattern to leave its layer free on that trial."
         )
-    return np.ma.masked_invalid(values)
+    return np.ma.masked_invalid(values, copy=False)

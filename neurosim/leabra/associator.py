@@ -28,15 +28,22 @@ def random_pairs(seed: int) -> ns.Trials:
 def associator(
     seed: int,
     max_epochs: int = ns.param(100, low=1),
-    hidden: int = ns.param(49, low=1),
+    hidden: int = ns.param(49, low=1, high=100_000),
     patterns: Path | None = None,
+    every_row: bool = False,
 ) -> ns.Result:
     """Leabra learns 25 pairs of random patterns, as in Emergent's ra25, with one hidden layer.
 
     A run ends after two epochs in a row without an error. `hidden` is that layer's number of
-    units, and `patterns` is a table of your own with the columns Input and Output.
+    units, and `patterns` is a table of your own with the columns Input and Output. With
+    `every_row`, a row of it is a trial even if it looks like a total or a note.
     """
-    pairs = random_pairs(seed) if patterns is None else ns.io.read_patterns(patterns)
+    if patterns is not None:
+        pairs = ns.io.read_patterns(patterns, every_row=every_row).spelt_as(["Input", "Output"])
+    elif every_row:
+        raise ns.ValidationError("`every_row` is about a table of your own. Set `patterns` too.")
+    else:
+        pairs = random_pairs(seed)
     rows = max(n for n in range(1, math.isqrt(hidden) + 1) if hidden % n == 0)
     net = ns.Network("associator")
     cue = net.add(leabra.Input("Input", pairs["Input"].shape[1:] or (1,)))
