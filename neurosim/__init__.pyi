@@ -17,6 +17,7 @@ from .describe.first_weights import FirstWeights as FirstWeights
 from .describe.first_weights import Given as Given
 from .describe.first_weights import Normal as Normal
 from .describe.first_weights import Uniform as Uniform
+from .describe.mechanism import Fed as Fed
 from .describe.mechanism import Mechanism as Mechanism
 from .describe.mechanism import Reference as Reference
 from .describe.mechanism import Site as Site

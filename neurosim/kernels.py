@@ -5,12 +5,15 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from neurosim.describe.mechanism import View
+from neurosim.describe.parameters import Parameters
 
 Real: TypeAlias = Any
 """A float32, which type checkers do not accept as a float."""
 
 LANES = 16
 """Every variable has room for this many more elements after its end."""
+CACHED, PIECE = 20_000, 128
+"""With more synapses than the first, a loop does well to `prefetch` after each so many."""
 
 
 def lanes(count: int) -> range:
@@ -85,20 +88,16 @@ def mean(values: Any, nth: int, size: int) -> Real:
     return total(values, nth, size) * (1 / np.float32(size))
 
 
-def short_totals(values: Any, size: int, sums: Any) -> None:
-    """Fill `sums` with those of successive runs of `size` values, where `size <= 8`."""
-    sums[:] = values[: len(sums) * size].reshape(-1, size).sum(axis=1)
-
-
 def means(values: Any, size: int, results: Any) -> None:
     """Fill `results` with the means of successive runs of `size` values, such as pools."""
-    if size <= 8:
-        short_totals(values, size, results)
-    else:
-        for nth in range(len(results)):
-            results[nth] = total(values, nth, size)
-    for nth in lanes(len(results)):
-        results[nth] *= 1 / np.float32(size)
+    for nth in range(len(results)):
+        results[nth] = mean(values, nth, size)
+
+
+def repeat(values: Any, times: int, results: Any) -> None:
+    """Fill `results` with each of the values so many times, as from pools to their units."""
+    for i in range(len(results)):
+        results[i] = values[i // times]
 
 
 def list_nonzero(values: Any, positions: Any) -> int:
@@ -106,6 +105,10 @@ def list_nonzero(values: Any, positions: Any) -> int:
     found = np.flatnonzero(values)
     positions[: len(found)] = found
     return len(found)
+
+
+def prefetch(values: Any, first: int, end: int) -> None:
+    """Start to bring `values[first:end]` in from memory, and do not wait for them."""
 
 
 def at_least(x: Real, low: Real) -> Real:
@@ -123,13 +126,17 @@ def clip(x: Real, low: Real, high: Real) -> Real:
 
 def exp(x: Real) -> Real:
     """Return e^x within a few parts in a million, for x limited to -87..88."""
-    twos = clip(x * 1.44269504, -126.0, 127.0)
-    whole = np.rint(twos)
-    f = twos - whole
+    return power_of_two(clip(x * 1.44269504, -126.0, 127.0))
+
+
+def power_of_two(x: Real) -> Real:
+    """Return 2^x within a few parts in a million. Outside -126..127 the result is junk."""
+    shifted = np.float32(x + 12582912.0)  # 1.5 * 2^23, which leaves x rounded in the lowest bits
+    f = x - (shifted - 12582912.0)
     # A polynomial for 2^f on -0.5..0.5, in pairs of terms that need not wait for each other.
-    high_terms = (0.2402212 + f * 0.05550713) + f * f * (0.00967554 + f * 0.00132765)
-    fraction = (1.00000008 + f * 0.69314697) + f * f * high_terms
-    return fraction * np.int32((np.int32(whole) + 127) << 23).view(np.float32)
+    high_terms = (0.24024745 + f * 0.05591786) + f * f * 0.0095701
+    fraction = np.float32((0.99999926 + f * 0.69312181) + f * f * high_terms)
+    return np.int32(fraction.view(np.int32) + np.int32(shifted.view(np.int32) << 23)).view(np.float32)
 
 
 def log(x: Real) -> Real:
@@ -141,6 +148,27 @@ def log(x: Real) -> Real:
     s2 = s * s
     series = 2 * s * (1 + s2 * (1 / 3 + s2 * (1 / 5 + s2 * (1 / 7))))
     return series + np.float32(np.int32(twos)) * 0.69314718
+
+
+class Power(Parameters):
+    """An exponent for `raised`. A whole one below 8 is compiled in, as a few multiplications."""
+
+    exponent: float
+    """Above 0."""
+
+    is_small_whole = property(lambda self: self.exponent in range(8))
+    has_ones = property(lambda self: bool(int(self.exponent) & 1))
+    has_twos = property(lambda self: bool(int(self.exponent) & 2))
+    has_fours = property(lambda self: bool(int(self.exponent) & 4))
+
+
+def raised(x: Real, power: Power) -> Real:
+    """Return x to a power, for x of at least 0."""
+    if not power.is_small_whole:
+        return where(x > 0, exp(power.exponent * log(x)), 0)
+    square = x * x
+    low_powers = (x if power.has_ones else 1) * (square if power.has_twos else 1)
+    return low_powers * (square * square if power.has_fours else 1)
 
 
 def uniform(stream: Any) -> Real:

@@ -1,7 +1,7 @@
 """Gives each kernel the parameters and arrays that it names, and notes what it does to them."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -15,7 +15,7 @@ from neurosim.compiler.source import Function
 from neurosim.assemble.state import CLOCK, LEARNING, SHARE, State
 from neurosim.compiler.steps import Step
 from neurosim.compiler.usage import Path
-from neurosim.describe.mechanism import Mechanism, Reference, Site, Timing
+from neurosim.describe.mechanism import Fed, Mechanism, Reference, Site, Timing
 from neurosim.describe.parameters import Parameters
 from neurosim.describe.parts import Layer, Part, Projection, Signal
 from neurosim.errors import UnknownNameError, ValidationError
@@ -77,8 +77,13 @@ class BoundKernel:
         return entry.site is not None and entry.site[1:] == self.site[1:]
 
 
-def bind(state: State, dead: Mapping[str, NDArray[np.bool_]]) -> list[BoundKernel]:
-    """Return every kernel that is switched on, in update order. `dead` marks lesioned units."""
+def bind(
+    state: State, dead: Mapping[str, NDArray[np.bool_]], held: Collection[str]
+) -> list[BoundKernel]:
+    """Return every kernel that is switched on, in update order.
+
+    `dead` marks lesioned units, and `held` has the addresses of clamped variables.
+    """
     cells = {name: state.clock[index, ...] for index, name in enumerate(CLOCK[: LEARNING + 1])}
     clock = _Attributes("the clock", cells, cells.get)
     parts = {p.name: _part_attributes(state, p, dead.get(p.name)) for p in state.network.parts}
@@ -93,11 +98,25 @@ def bind(state: State, dead: Mapping[str, NDArray[np.bool_]]) -> list[BoundKerne
                 if name not in arguments:
                     arguments[name] = parts[_part_named(name, site, mechanism, function, arguments).name]
             bound.append(_resolved(state, site, mechanism, function, timing, arguments))
+    _settle_what_is_fed(state, bound, held)
     setters = sharers(bound)
     state.divide({entry.address: sites for entry, sites in setters.items()})
     for kernel in bound:
         _give_step(state, kernel, setters)
     return bound
+
+
+def _settle_what_is_fed(state: State, kernels: list[BoundKernel], held: Collection[str]) -> None:
+    written = {entry for kernel in kernels for entry in kernel.writes if not kernel.owns(entry)}
+    state.unfed.clear()
+    for kernel in kernels:
+        for path, value in kernel.values.items():
+            if isinstance(value, Fed):
+                entry = state.catalogue.entries[f"{kernel.site.address}.{value.variable}"]
+                is_at_rest = (state.arrays[entry.address] == entry.initial).all()
+                # A number, not a switch: it needs no compiling, and a fused cycle folds it away.
+                kernel.values[path] = int(entry in written or entry.address in held or not is_at_rest)
+                state.unfed |= set() if kernel.values[path] else {entry.address}
 
 
 def sharers(kernels: list[BoundKernel]) -> dict[Entry, list[str]]:
@@ -257,7 +276,7 @@ def _part_attributes(state: State, part: Part, dead: NDArray[np.bool_] | None) -
 
 def _plain(state: State, value: Any) -> Any:
     """Return a constant as a Step takes it, a variable's entry, or None for what cannot be held."""
-    if isinstance(value, (float, int, np.number, np.bool_)):
+    if isinstance(value, (float, int, np.number, np.bool_, Fed)):
         return value
     if isinstance(value, Reference):
         return state.catalogue.of(*value)

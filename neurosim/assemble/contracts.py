@@ -1,8 +1,7 @@
 """Refuses a network in which a mechanism's work, or a setting, would be lost."""
 
-import collections
 import itertools
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from neurosim.assemble.binding import BoundKernel, sharers
@@ -135,15 +134,3 @@ def _unread(kernels: list[BoundKernel], projection: Projection, names: list[str]
     finally:
         watch.stop(projection)
     return unread
-
-
-def needed(kernels: Sequence[BoundKernel], observed: Collection[Entry]) -> list[BoundKernel]:
-    """Leave out each kernel whose every result is empty, or working room that nothing reads."""
-    readers = collections.Counter(entry for kernel in kernels for entry in kernel.reads)
-
-    def is_wanted(entry: Entry, kernel: BoundKernel) -> bool:
-        is_read = readers[entry] > (entry in kernel.reads) or entry in observed
-        return bool(entry.size) and (is_read or not entry.variable.working)
-
-    kept = [k for k in kernels if not k.writes or any(is_wanted(e, k) for e in k.writes)]
-    return kept if len(kept) == len(kernels) else needed(kept, observed)

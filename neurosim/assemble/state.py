@@ -44,6 +44,8 @@ class State:
         self.catalogue = Catalogue(network)
         carried = {k: array for k, array in carried.items() if not self._is_spent(k, array)}
         self._allocate(carried)
+        self.unfed: set[str] = set()
+        """The inputs that kernels pass over, until they are bound anew."""
         self.shares = {key: array for key, array in carried.items() if SHARE in key}
         fresh = [entry for entry in self.catalogue.entries.values() if entry.address not in carried]
         for entry in sorted(fresh, key=lambda entry: entry.variable.follows is not None):

@@ -44,10 +44,10 @@ class _Call:
         return self.builder.bitcast(pointer, kind.as_pointer()) if kind else pointer
 
     def repeated(self, number: Any, width: int) -> Any:
-        kind = ir.VectorType(HALF_WORD, width)
-        first = self.builder.trunc(number, HALF_WORD)
+        first = number if number.type == REAL else self.builder.trunc(number, HALF_WORD)
+        kind = ir.VectorType(first.type, width)
         vector = self.builder.insert_element(kind(None), first, WORD(0))
-        return self.builder.shuffle_vector(vector, vector, kind(None))
+        return self.builder.shuffle_vector(vector, vector, _numbers([0] * width))
 
     def vector(self, argument: int, index: Any, count: Any, width: int) -> Any:
         """Load `width` float32 values, with 0 in place of all but the first `count`."""
@@ -98,6 +98,18 @@ def _peak(typing: Any, so_far: Any, value: Any) -> Any:
         return call.llvm("maxnum.f32", REAL, *pair, fastmath=["nnan", "nsz"])
 
     return types.float32(types.float32, types.float32), _generator(emit)
+
+
+@intrinsic
+def _prefetch(typing: Any, values: Any, first: Any, end: Any) -> Any:
+    def emit(call: _Call, builder: Any, _: Any, first: Any, end: Any) -> Any:
+        line = WORD(64 * 8 // values.dtype.bitwidth)
+        with cgutils.for_range_slice(builder, first, end, line) as (index, _):
+            to_second_cache = HALF_WORD(0), HALF_WORD(2), HALF_WORD(1)
+            call.llvm("prefetch.p0", ir.VoidType(), call.element(0, index, BYTE), *to_second_cache)
+        return call.context.get_dummy_value()
+
+    return types.none(values, types.int64, types.int64), _generator(emit)
 
 
 @intrinsic
@@ -208,24 +220,57 @@ def _dot(typing: Any, values: Any, weights: Any, first: Any, count: Any) -> Any:
     return types.float32(values, weights, types.int64, types.int64), _generator(emit)
 
 
+def _picked(builder: Any, vector: Any, places: Any) -> Any:
+    """LLVM makes this one shuffle."""
+    result = ir.VectorType(REAL, places.type.count)(None)
+    for lane in map(HALF_WORD, range(places.type.count)):
+        value = builder.extract_element(vector, builder.extract_element(places, lane))
+        result = builder.insert_element(result, value, lane)
+    return result
+
+
 @intrinsic
-def _sum_eight(typing: Any, values: Any, size: Any, sums: Any, first: Any, last: Any) -> Any:
-    """Sum eight runs of at most eight values, by adding neighbours in three rounds."""
+def _short_means(typing: Any, values: Any, size: Any, results: Any, first: Any, last: Any) -> Any:
+    """Average a vector's worth of runs of at most eight values, by adding neighbours three times."""
 
     def emit(call: _Call, builder: Any, _: Any, size: Any, __: Any, first: Any, last: Any) -> Any:
-        runs = (call.llvm("smin.i64", WORD, builder.add(first, WORD(i)), last) for i in range(8))
-        rows = [call.vector(0, builder.mul(run, size), size, 8) for run in runs]
-        in_halves = [0, 2, 8, 10, 4, 6, 12, 14], 1
-        for lanes, gap in (in_halves, in_halves, ([0, 1, 2, 3, 8, 9, 10, 11], 4)):
-            picks = HALF_WORDS(lanes), HALF_WORDS([lane + gap for lane in lanes])
-            rows = [
-                builder.fadd(*(builder.shuffle_vector(left, right, pick) for pick in picks))
-                for left, right in zip(rows[::2], rows[1::2], strict=True)
-            ]
-        builder.store(rows[0], call.element(2, first, REALS), align=4)
+        halves = []
+        for start in range(0, WIDTH, 8):
+            runs = (builder.add(first, WORD(start + i)) for i in range(8))
+            runs = (call.llvm("smin.i64", WORD, run, last) for run in runs)
+            rows = [call.vector(0, builder.mul(run, size), size, 8) for run in runs]
+            in_halves = [0, 2, 8, 10, 4, 6, 12, 14], 1
+            for lanes, gap in (in_halves, in_halves, ([0, 1, 2, 3, 8, 9, 10, 11], 4)):
+                picks = _numbers(lanes), _numbers(lane + gap for lane in lanes)
+                rows = [
+                    builder.fadd(*(builder.shuffle_vector(left, right, pick) for pick in picks))
+                    for left, right in zip(rows[::2], rows[1::2], strict=True)
+                ]
+            halves += rows
+        sums = builder.shuffle_vector(halves[0], halves[-1], _numbers(range(WIDTH)))
+        share = call.repeated(builder.fdiv(REAL(1), builder.sitofp(size, REAL)), WIDTH)
+        builder.store(builder.fmul(sums, share), call.element(2, first, sums.type), align=4)
         return first
 
-    return types.int64(values, types.int64, sums, types.int64, types.int64), _generator(emit)
+    return types.int64(values, types.int64, results, types.int64, types.int64), _generator(emit)
+
+
+@intrinsic
+def _repeat_some(typing: Any, values: Any, start: Any, skip: Any, times: Any, results: Any, first: Any) -> Any:
+    """Fill a vector of results from `values[start:]`, each so many times, less the first `skip`."""
+
+    def emit(call: _Call, builder: Any, _: Any, start: Any, skip: Any, times: Any, *rest: Any) -> Any:
+        kind = ir.VectorType(REAL, WIDTH)
+        middles = builder.fadd(kind([n + 0.5 for n in range(WIDTH)]), call.repeated(builder.sitofp(skip, REAL), WIDTH))
+        share = call.repeated(builder.fdiv(REAL(1), builder.sitofp(times, REAL)), WIDTH)
+        places = builder.fptosi(builder.fmul(middles, share), ir.VectorType(HALF_WORD, WIDTH))
+        places = builder.and_(places, _numbers([WIDTH - 1] * WIDTH))
+        loaded = builder.load(call.element(0, start, kind), align=4)
+        builder.store(_picked(builder, loaded, places), call.element(4, rest[-1], kind), align=4)
+        return start
+
+    numbers = [types.int64] * 3
+    return types.int64(values, *numbers, results, types.int64), _generator(emit)
 
 
 def _lanes(count: int) -> range:
@@ -243,9 +288,23 @@ def _list_nonzero(values: Any, positions: Any) -> int:
     return count
 
 
-def _short_totals(values: Any, size: int, sums: Any) -> None:
-    for first in range(0, len(sums), 8):
-        _sum_eight(values, size, sums, first, len(sums) - 1)
+def _means(values: Any, size: int, results: Any) -> None:
+    for first in range(0, len(results) if size <= 8 else 0, WIDTH):
+        _short_means(values, size, results, first, len(results) - 1)
+    for nth in range(len(results) if size > 8 else 0):
+        results[nth] = kernels.mean(values, nth, size)
+
+
+def _repeat(values: Any, times: int, results: Any) -> None:
+    if times >= 4 * WIDTH:
+        for nth in range(len(values)):
+            for j in kernels.lanes(times):  # the next run overwrites what runs over
+                results[nth * times + j] = values[nth]
+        return
+    for first in range(0, len(results), WIDTH):
+        # A load that starts where the last store did need not wait for it.
+        start = np.int64(np.uint32(first) // np.uint32(times)) if len(values) > WIDTH else 0
+        _repeat_some(values, start, first - start * times, times, results, first)
 
 
 VERSIONS: dict[Any, Any] = {
@@ -256,13 +315,15 @@ VERSIONS: dict[Any, Any] = {
     steps.flush_denormals: _flush_denormals,
     steps.restore_denormals: _restore_denormals,
     kernels.peak: _peak,
+    kernels.prefetch: _prefetch,
     kernels.where: _where,
     kernels.list_nonzero: _list_nonzero,
-    kernels.short_totals: _short_totals,
 }
 UNCHECKED_VERSIONS: dict[Any, Any] = {
     kernels.lanes: _lanes,
     kernels.total: _total,
     kernels.dot: _dot,
+    kernels.means: _means,
+    kernels.repeat: _repeat,
 }
 """These run into the room after an array, which a check of indices would not allow."""

@@ -4,9 +4,11 @@ Arithmetic is strict: no sum is reordered, and no multiplication is fused with a
 width of the vectors changes the speed and never a bit of a result.
 """
 
+import contextlib
 import functools
 import os
 import threading
+from collections.abc import Iterator
 
 import llvmlite.binding as llvm
 
@@ -15,6 +17,10 @@ lock = threading.RLock()
 
 _V3 = ("avx2", "fma", "bmi2", "lzcnt", "movbe", "f16c")
 _V4 = (*_V3, "avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl")
+_WIDE_OPTIONS = {
+    "prefer-predicate-over-epilogue": ("predicate-else-scalar-epilogue", "scalar-epilogue"),
+    "vectorizer-maximize-bandwidth": ("true", "false"),
+}
 
 
 @functools.cache
@@ -69,18 +75,23 @@ def optimise(module: llvm.ModuleRef, entry: str, *, vectorise: bool) -> bytes:
     for function in module.functions:
         if function.name != entry and not function.is_declaration:
             function.add_function_attribute("alwaysinline")
-    _set_tails("predicate-else-scalar-epilogue" if has_wide_vectors() else "scalar-epilogue")
-    try:
+    with _options(_WIDE_OPTIONS if has_wide_vectors() else {}):
         passes.getModulePassManager().run(module, passes)
-    finally:
-        _set_tails("scalar-epilogue")
     outside = [s.name for s in [*module.functions, *module.global_variables] if s.is_declaration]
     needs = " ".join(each for each in outside if not each.startswith("llvm."))
     return needs.encode() + b"\n" + machine.emit_object(module.clone())
 
 
-def _set_tails(policy: str) -> None:
-    llvm.set_option("", f"-prefer-predicate-over-epilogue={policy}")
+@contextlib.contextmanager
+def _options(options: dict[str, tuple[str, str]]) -> Iterator[None]:
+    """Give LLVM's global options their first value for a while, and then their usual one."""
+    try:
+        for name, (ours, _) in options.items():
+            llvm.set_option("", f"-{name}={ours}")
+        yield
+    finally:
+        for name, (_, usual) in options.items():
+            llvm.set_option("", f"-{name}={usual}")
 
 
 @functools.cache

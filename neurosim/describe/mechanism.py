@@ -105,6 +105,19 @@ def random_stream() -> Variable:
 
 
 @dataclass(frozen=True)
+class Fed:
+    """A class attribute that tells a kernel whether an input of its mechanism is in use.
+
+    It is 0 while the variable is at its first value, and nothing else writes or clamps it.
+    """
+
+    variable: str
+
+    def __get__(self, instance: object, owner: type) -> Any:
+        return self  # typed as Any, since inside a kernel the name means the number
+
+
+@dataclass(frozen=True)
 class Timing:
     stage: str
     during: str | tuple[str, ...] | Callable[[Any], str | tuple[str, ...]] | None
@@ -165,6 +178,8 @@ class Mechanism(Parameters):
     """The parameters that hold the signals which it sends. It only reads the others."""
     overrides: ClassVar[tuple[str, ...]] = ()
     """Variables of other mechanisms that it means to overwrite, whoever else sets them."""
+    retired: ClassVar[tuple[str, ...]] = ()
+    """Variables that earlier checkpoints hold, and that it no longer needs."""
 
     def check(self, site: Site) -> None:
         """Raise a ValidationError if the mechanism cannot work at this site."""

@@ -13,7 +13,7 @@ from neurosim import (
     kernel,
     param,
 )
-from neurosim.kernels import at_least, lanes, mean, means, peak, row, span
+from neurosim.kernels import at_least, lanes, mean, means, peak, repeat, span
 from neurosim.leabra.units import is_dead, layer_decay, over_living, rate_of
 
 
@@ -66,13 +66,10 @@ def group_means(self: Inhibition, layer: View, values: Any, results: Any) -> Non
 
 def share(self: Inhibition) -> None:
     """Give each group's `level` to its units."""
-    if not self.pooled:
+    if self.pooled:
+        repeat(self.level, self.group_size, self.shared)
+    else:
         self.shared[0] = self.level[0]
-        return
-    for g in range(self.groups):
-        first = row(g, self.group_size)
-        for j in lanes(self.group_size):  # the next pool overwrites what runs over
-            self.shared[first + j] = self.level[g]
 
 
 class FFFB(Inhibition):
@@ -118,7 +115,8 @@ class FFFB(Inhibition):
         group_means(self, layer, layer.ge, self.mean_ge)
         if clock.cycle > 0:  # in the first cycle, what is left of the last trial's stands
             group_means(self, layer, layer.act, self.mean_act)
-        for g in range(self.groups if self.pooled else 1):
+        groups = self.groups if self.pooled else 1
+        for g in lanes(groups) if self.pooled and not self.uses_max else range(groups):
             ge = highest = self.mean_ge[g]
             if self.uses_max:
                 for i in span(g, self.group_size):

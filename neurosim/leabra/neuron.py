@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from neurosim import Reference, Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim import Fed, Reference, Site, ValidationError, Variable, View, derived, kernel, param
 from neurosim.kernels import at_least, clip, lanes, where
 from neurosim.leabra.rate import NXX1, nxx1
 from neurosim.leabra.units import Units
@@ -48,6 +48,8 @@ class Neuron(Units):
     """In each cycle, all other sources of inhibition add to this."""
     hard_clamped = Variable("one")
 
+    has_pools, has_extra, has_clamp = Fed("gi_pool"), Fed("gi_extra"), Fed("hard_clamped")
+
     def validate(self) -> None:
         if self.erev_e <= self.rate.threshold or self.vm_min > self.vm_max:
             raise ValidationError(
@@ -59,8 +61,11 @@ class Neuron(Units):
         return self.integ / self.vm_tau
 
     @property
-    def per_excitation(self) -> float:
-        return 1 / (self.rate.threshold - self.erev_e)
+    def at_threshold(self) -> tuple[float, float, float]:
+        """The ge * gbar_e that holds vm at threshold: per unit of gi, of gk, and for the leak."""
+        theta, channels = self.rate.threshold, [(self.gbar_i, self.erev_i), (self.gbar_k, self.erev_k)]
+        i, k, leak = (g * (erev - theta) / (theta - self.erev_e) for g, erev in [*channels, (self.gbar_l, self.erev_l)])
+        return i, k, leak
 
     @derived
     def adapts(self, site: Site) -> bool:
@@ -79,20 +84,33 @@ class Neuron(Units):
     @kernel("activate")
     def activate(self, layer: View) -> None:
         for i in lanes(layer.size):
-            self.gi[i] = at_least(self.gi_pool[i], self.gi_layer[0]) + self.gi_extra[i]
-            self.gi_pool[i] = self.gi_extra[i] = 0
+            gi = at_least(self.gi_pool[i] if self.has_pools else 0, self.gi_layer[0])
+            self.gi[i] = gi + self.gi_extra[i] if self.has_extra else gi
+        for i in lanes(layer.size if self.has_pools else 0):
+            self.gi_pool[i] = 0
+        for i in lanes(layer.size if self.has_extra else 0):
+            self.gi_extra[i] = 0
         self.gi_layer[0] = 0
-        if self.hard_clamped[0]:
+        if not _is_free(self):
             return
-        # Two short loops overlap their iterations better than one long one.
         for i in lanes(layer.size):
             _charge(self, i)
+
+    @kernel("activate")
+    def fire(self, layer: View) -> None:
+        """A step of its own, since the CPU overlaps short steps of several layers best."""
+        if not _is_free(self):
+            return
         for i in lanes(layer.size):
             firing = nxx1(self.rate, self.excess[i])
             self.act[i] += self.vm_rate * (firing - self.act[i])
             if self.adapts:
                 firing = nxx1(self.rate, self.excess_lrn[i])
             self.act_lrn[i] += self.vm_rate * (firing - self.act_lrn[i])
+
+
+def _is_free(self: Neuron) -> bool:
+    return not (self.has_clamp and self.hard_clamped[0])
 
 
 def _charge(self: Neuron, i: int) -> None:
@@ -104,12 +122,11 @@ def _charge(self: Neuron, i: int) -> None:
     self.inet[i] = inet
     self.vm[i] = vm = clip(vm + self.vm_rate * self.inet[i], self.vm_min, self.vm_max)
 
-    opposed = gi * (self.erev_i - theta) + self.gbar_l * (self.erev_l - theta)
-    excess = ge - opposed * self.per_excitation
+    excess = ge - (self.gi[i] * self.at_threshold[0] + self.at_threshold[2])
     starting = (self.act[i] < self.quiet) & (vm <= theta)
     if self.adapts:
         self.excess_lrn[i] = where(starting, vm - theta, excess)
-        excess -= self.gbar_k * self.gk[i] * (self.erev_k - theta) * self.per_excitation
+        excess -= self.gk[i] * self.at_threshold[1]
     self.excess[i] = where(starting, vm - theta, excess)
 
 

@@ -1,7 +1,12 @@
 """The rate code: firing as a function of excitation above threshold."""
 
+import math
+
 from neurosim import Parameters, param
-from neurosim.kernels import at_least, exp, where
+from neurosim.kernels import at_most, power_of_two, where
+
+SILENT = 50 * math.log2(math.e)
+"""From this exponent on, the sigmoid counts as 0."""
 
 
 class NXX1(Parameters):
@@ -33,11 +38,16 @@ class NXX1(Parameters):
 
     @property
     def steepness(self) -> float:
-        return self.sigmoid_gain / self.noise
+        """The sigmoid's exponent for x = 1, to the base 2."""
+        return -math.log2(math.e) * self.sigmoid_gain / self.noise
 
     @property
-    def correction_fall(self) -> float:
-        return 1 / (self.noise * self.correction_range)
+    def gain_at_0(self) -> float:
+        return self.gain * (1 - self.correction)
+
+    @property
+    def gain_rise(self) -> float:
+        return self.gain * self.correction / (self.noise * self.correction_range)
 
     @property
     def slope(self) -> float:
@@ -46,12 +56,12 @@ class NXX1(Parameters):
 
 
 def _drive(rate: NXX1, x: float) -> float:
-    return x * rate.gain * (1 - rate.correction * at_least(1 - x * rate.correction_fall, 0))
+    return x * at_most(rate.gain_at_0 + x * rate.gain_rise, rate.gain)
 
 
 def nxx1(rate: NXX1, x: float) -> float:
-    # The three pieces are fractions, so that one division serves them all.
-    z, u = -x * rate.steepness, _drive(rate, x)
-    above = where(x < rate.interp_range, rate.height / 2 + x * rate.slope, u)
-    below = where(x < rate.interp_range, 1, u + 1)
-    return where(x < 0, where(z > 50, 0, rate.height), above) / where(x < 0, 1 + exp(z), below)
+    # The three pieces are fractions, above / (below + 1), so that one division serves them all.
+    z, u, is_straight = x * rate.steepness, _drive(rate, x), x < rate.interp_range
+    above = where(x < 0, rate.height, where(is_straight, rate.height / 2 + x * rate.slope, u))
+    below = where(x < 0, power_of_two(z), where(is_straight, 0, u))
+    return where(z > SILENT, 0, above / (below + 1))

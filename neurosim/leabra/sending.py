@@ -1,7 +1,7 @@
 """How activity travels: only its changes are sent, scaled by how much input is expected."""
 
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +20,9 @@ from neurosim import (
 )
 from neurosim.kernels import at_least, fan_out, lanes, list_nonzero, row, synapse, where
 from neurosim.leabra.units import living_mean
+
+LARGE = 100_000
+"""Synapses."""
 
 
 class Axons(Mechanism):
@@ -100,6 +103,12 @@ class Excitatory(Mechanism):
     gscale = Variable("one")
     sent_gain = Variable("one", "gain")
     """The `gain` with which this trial's input has been sent."""
+    delivered = Variable("receiver", when="is_large", working=True)
+    """What it has given each receiver so far in this trial."""
+    keeps_count = Variable("one", working=True)
+    """Whether `delivered` has been kept since the trial started."""
+    fresh = Variable("receiver", when="is_large", working=True)
+    active = Variable("sender", dtype=np.uint32, when="is_large", working=True)
 
     def check(self, site: Site) -> None:
         sender = site.part.sender
@@ -150,6 +159,11 @@ class Excitatory(Mechanism):
         )
 
     @derived
+    def is_large(self, site: Site) -> int:
+        """Whether reading weights costs so much that it pays to choose the fewer rows."""
+        return int(self.value("full", site) and site.network.synapse_count(site.part) > LARGE)
+
+    @derived
     def expectation(self, site: Site) -> tuple[float, float]:
         """The sender's expected activity is the first of these plus the second times its mean."""
         expected = site.part.sender.expected
@@ -158,6 +172,9 @@ class Excitatory(Mechanism):
     @kernel("trial_start")
     def set_scale(self, sender: View, clock: View) -> None:
         _set_scale(self, sender, clock)
+        self.keeps_count[0] = 1
+        for r in range(len(self.delivered)):
+            self.delivered[r] = 0
 
     @kernel("change")
     @kernel("phase_start", when="varies")
@@ -168,25 +185,21 @@ class Excitatory(Mechanism):
         more = self.gscale[0] * self.sent_gain[0] - before
         for s in range(sender.size if more != 0 else 0):
             if sender.act_sent[s] != 0:
-                _add_row(self, projection, s, more * sender.act_sent[s])
+                _add_row(self.target, projection, s, more * sender.act_sent[s])
+                self.keeps_count[0] = 0
 
     @kernel("transmit", parallel=True)
     def transmit(self, projection: View, sender: View) -> None:
-        scale, units = self.gscale[0] * self.gain, len(self.target)
+        scale = self.gscale[0] * self.gain
         count = np.int64(sender.changed_count[0]) if scale != 0 else 0
-        if not self.full:
-            for s in sender.changed[:count]:
-                _add_row(self, projection, s, sender.act_change[s] * scale)
-            return
-        for n in range(0, count, 4):  # four rows at once share one pass over the receivers
-            a, by_a = _changed_row(sender, n, count, units, scale)
-            b, by_b = _changed_row(sender, n + 1, count, units, scale)
-            c, by_c = _changed_row(sender, n + 2, count, units, scale)
-            d, by_d = _changed_row(sender, n + 3, count, units, scale)
-            wt = projection.wt
-            for r in lanes(units):
-                first, second = by_a * wt[a + r] + by_b * wt[b + r], by_c * wt[c + r] + by_d * wt[d + r]
-                self.target[r] += first + second
+        if self.is_large and count:
+            _send_the_fewer(self, projection, sender, count, scale)
+        elif self.full:
+            _add_rows(self.target, projection.wt, sender.changed, count, sender.act_change, scale)
+        else:
+            for n in range(count):
+                s = sender.changed[n]
+                _add_row(self.target, projection, s, sender.act_change[s] * scale)
 
 
 def _rivals(site: Site) -> list[Projection]:
@@ -209,21 +222,46 @@ def _set_scale(self: Excitatory, sender: View, clock: View) -> None:
     self.gscale[0], self.sent_gain[0] = strength / np.float32(active), self.gain
 
 
-def _changed_row(sender: View, nth: int, count: int, units: int, scale: float) -> tuple[int, float]:
-    """Return where a changed sender's weights start, and their factor. Past the last, that is 0."""
-    s = sender.changed[row(where(nth < count, nth, count - 1), 1)]
-    return row(s, units), where(nth < count, sender.act_change[s] * scale, 0)
+def _send_the_fewer(self: Excitatory, projection: View, sender: View, count: int, scale: float) -> None:
+    """Where many units fall silent, the input from those still active is the shorter sum."""
+    active = list_nonzero(sender.act_sent, self.active) if self.keeps_count[0] else count
+    if active < count:
+        _add_rows(self.fresh, projection.wt, self.active, active, sender.act_sent, scale)
+    else:
+        _add_rows(self.fresh, projection.wt, sender.changed, count, sender.act_change, scale)
+    for r in lanes(len(self.target)):
+        change = self.fresh[r] - where(active < count, self.delivered[r], 0)
+        self.target[r] += change
+        self.delivered[r] += change
+        self.fresh[r] = 0
 
 
-def _add_row(self: Excitatory, projection: View, s: int, factor: float) -> None:
+def _add_rows(sums: Any, wt: Any, senders: Any, count: int, acts: Any, scale: float) -> None:
+    """Add the first `count` senders' full rows, four at once to share a pass over the sums."""
+    for n in range(0, count, 4):
+        a, by_a = _nth_row(senders, n, count, acts, len(sums), scale)
+        b, by_b = _nth_row(senders, n + 1, count, acts, len(sums), scale)
+        c, by_c = _nth_row(senders, n + 2, count, acts, len(sums), scale)
+        d, by_d = _nth_row(senders, n + 3, count, acts, len(sums), scale)
+        for r in lanes(len(sums)):
+            sums[r] += (by_a * wt[a + r] + by_b * wt[b + r]) + (by_c * wt[c + r] + by_d * wt[d + r])
+
+
+def _nth_row(senders: Any, nth: int, count: int, acts: Any, units: int, scale: float) -> Any:
+    """Return where a sender's weights start, and their factor. Past the last sender, that is 0."""
+    s = senders[where(nth < count, nth, count - 1)]
+    return row(s, units), where(nth < count, acts[s] * scale, 0)
+
+
+def _add_row(sums: Any, projection: View, s: int, factor: float) -> None:
     count = fan_out(projection, s)
     if count == 1:  # vectors that overlap would wait for each other
         k, r = synapse(projection, s, 0)
-        self.target[r] += factor * projection.wt[k]
+        sums[r] += factor * projection.wt[k]
         return
     for j in range(count):
         k, r = synapse(projection, s, j)
-        self.target[r] += factor * projection.wt[k]
+        sums[r] += factor * projection.wt[k]
 
 
 def _whole(count: float) -> int:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from neurosim import Mechanism, Phase, Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim import Fed, Mechanism, Phase, Site, ValidationError, Variable, View, derived, kernel, param
 from neurosim.kernels import Real, at_least, lanes, mean, total
 
 QUARTERS = (Phase("q1", 25), Phase("q2", 25), Phase("minus", 25), Phase("plus", 25))
@@ -59,6 +59,8 @@ class Units(Mechanism):
     """Lasting excitation from within the layer: a soft clamp, or maintenance."""
     ge_gain = Variable("one", 1)
 
+    has_input, has_bias, has_gain = Fed("ge_in"), Fed("ge_bias"), Fed("ge_gain")
+
     @property
     def g_rate(self) -> float:
         return self.integ / self.g_tau
@@ -77,9 +79,12 @@ class Units(Mechanism):
     @kernel("integrate")
     def integrate(self, layer: View) -> None:
         for i in lanes(layer.size):
-            self.ge_raw[i] += self.ge_in[i]
-            self.ge_in[i] = 0
-            drive = self.ge_gain[0] * np.float32(self.ge_raw[i]) + self.ge_bias[i]
+            if self.has_input:
+                self.ge_raw[i] += self.ge_in[i]
+                self.ge_in[i] = 0
+            drive = np.float32(self.ge_raw[i])
+            drive = self.ge_gain[0] * drive if self.has_gain else drive
+            drive = drive + self.ge_bias[i] if self.has_bias else drive
             self.ge[i] += self.g_rate * (drive - self.ge[i])
 
     @kernel("phase_end", during="minus")

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from neurosim import Parameters, ValidationError, param
-from neurosim.kernels import at_least, clip, exp, log, peak, where
+from neurosim.kernels import Power, at_least, clip, peak, raised, where
 
 
 def bounded(weight: float, change: float, soft: bool) -> float:
@@ -31,21 +31,8 @@ class Contrast(Parameters):
     """Above 1, fewer weights end up strong."""
 
     @property
-    def whole_gain(self) -> bool:
-        return self.gain in range(8)
-
-    @property
-    def has_1(self) -> bool:
-        """Whether a whole gain has this binary digit. As switches, these are compiled in."""
-        return bool(int(self.gain) & 1)
-
-    @property
-    def has_2(self) -> bool:
-        return bool(int(self.gain) & 2)
-
-    @property
-    def has_4(self) -> bool:
-        return bool(int(self.gain) & 4)
+    def power(self) -> Power:
+        return Power(exponent=self.gain)
 
     def linear(self, weights: Any) -> Any:
         """The inverse, for an array of weights."""
@@ -53,20 +40,14 @@ class Contrast(Parameters):
             raise ValidationError(
                 f"Weights that learn lie in 0..1, not {weights.min():g} to {weights.max():g}."
             )
-        strong, weak = np.power([weights, 1 - weights], np.float32(1 / self.gain))
+        # In float32, NumPy's powers differ from one CPU to another.
+        strong, weak = np.power([weights, 1 - weights], 1 / self.gain, dtype=np.float64)
         return strong / (strong + weak / self.offset)
 
 
 def enhanced(contrast: Contrast, weight: float) -> float:
-    strong = _raised(contrast, weight)
-    return strong / (strong + _raised(contrast, contrast.offset * (1 - weight)))
-
-
-def _raised(contrast: Contrast, x: float) -> float:
-    if contrast.whole_gain:
-        low_powers = (x if contrast.has_1 else 1) * (x * x if contrast.has_2 else 1)
-        return low_powers * (x * x * x * x if contrast.has_4 else 1)
-    return where(x > 0, exp(contrast.gain * log(x)), 0)
+    strong = raised(weight, contrast.power)
+    return strong / (strong + raised(contrast.offset * (1 - weight), contrast.power))
 
 
 class Balance(Parameters):

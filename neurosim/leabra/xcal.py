@@ -3,7 +3,7 @@
 import numpy as np
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, kernel, param
-from neurosim.kernels import at_least, fan_out, peak, synapse, where
+from neurosim.kernels import CACHED, PIECE, at_least, fan_out, peak, prefetch, synapse, where
 from neurosim.leabra.units import is_dead
 from neurosim.leabra.weights import Balance, Contrast, bounded, enhanced, growth_factor, renewed
 
@@ -45,13 +45,13 @@ class XCAL(Mechanism):
     """The linear weight."""
     moment = Variable("synapse", when="momentum")
     pending = Variable("synapse", when="learns_early", learned=False)
-    change = Variable("receiver")
-    """Working room, for the synapses of one sender."""
     norm = Variable("sender", learned=True)
     growth = Variable("receiver", 1, when="balanced", learned=True)
     strong_sum = Variable("receiver", when="balanced")
     strong_count = Variable("receiver", when="balanced")
     updates = Variable("one", dtype=np.int64, learned=True)
+
+    retired = ("change",)
 
     def check(self, site: Site) -> None:
         for layer in (site.part.sender, site.part.receiver):
@@ -107,53 +107,61 @@ def _xcal(self: XCAL, x: float, threshold: float) -> float:
 
 
 def _sweep(self: XCAL, projection: View, sender: View, receiver: View, final: bool) -> None:
-    # Short loops over one sender's synapses overlap their iterations better than one long loop.
-    for s in range(sender.size):
-        silent = sender.avg_s[s] < self.silent and sender.avg_m[s] < self.silent
-        if silent and not self.learns_early:
-            continue
-        if not silent:
-            _compare(self, projection, sender, receiver, s)
-            _smooth(self, projection, s)
-        if self.learns_early:
-            for j in range(fan_out(projection, s)):
-                k, _ = synapse(projection, s, j)
-                self.change[j] = self.pending[k] + (0 if silent else self.change[j])
-                self.pending[k] = 0 if final else self.change[j]
-        if final:
-            _move_weights(self, projection, s)
+    s = _next_active(self, sender, 0)
+    while s < sender.size:
+        following = _next_active(self, sender, s + 1)
+        ahead = synapse(projection, min(following, sender.size - 1), 0)[0]
+        highest = norm = self.norm[s] * (1 - 1 / self.norm_tau)
+        for first in range(0, fan_out(projection, s), PIECE):
+            end = min(first + PIECE, fan_out(projection, s))
+            if projection.size > CACHED:
+                prefetch(self.moment, ahead + first, ahead + (end if self.momentum else 0))
+                prefetch(self.lwt, ahead + first, ahead + end)
+                prefetch(projection.wt, ahead + first, ahead + end)
+            for j in range(first, end):
+                k, r = synapse(projection, s, j)
+                d = _drive(self, sender, receiver, s, r)
+                highest = peak(highest, abs(d)) if self.normalize else highest
+                _take(self, projection, k, r, _smoothed(self, k, d, norm), final)
+        self.norm[s], s = highest, following
+    for s in range(sender.size if final and self.learns_early else 0):
+        for j in range(fan_out(projection, s) if _is_silent(self, sender, s) else 0):
+            k, r = synapse(projection, s, j)
+            _take(self, projection, k, r, 0.0, final)
 
 
-def _compare(self: XCAL, projection: View, sender: View, receiver: View, s: int) -> None:
-    for j in range(fan_out(projection, s)):
-        _, r = synapse(projection, s, j)
-        x = sender.avg_s_lrn[s] * receiver.avg_s_lrn[r]
-        hebbian = self.hebbian_terms[0] + self.hebbian_terms[1] * receiver.avg_l_lrn[r]
-        d = self.error_driven * _xcal(self, x, sender.avg_m[s] * receiver.avg_m[r])
-        self.change[j] = where(x < self.floor, 0, d + hebbian * _xcal(self, x, receiver.avg_l[r]))
+def _is_silent(self: XCAL, sender: View, s: int) -> bool:
+    return sender.avg_s[s] < self.silent and sender.avg_m[s] < self.silent
 
 
-def _smooth(self: XCAL, projection: View, s: int) -> None:
-    norm = highest = self.norm[s] * (1 - 1 / self.norm_tau)
-    for j in range(fan_out(projection, s)):
-        k, _ = synapse(projection, s, j)
-        d, rate = self.change[j], self.lrate
-        if self.normalize:
-            highest = peak(highest, abs(d))
-            rate *= self.norm_gain / at_least(abs(d), at_least(norm, self.norm_min))
-        if self.momentum:
-            self.moment[k] = self.moment[k] * (1 - 1 / self.momentum_tau) + d
-            d = self.momentum_gain * self.moment[k]
-        self.change[j] = rate * d
-    self.norm[s] = highest
+def _next_active(self: XCAL, sender: View, s: int) -> int:
+    while s < sender.size and _is_silent(self, sender, s):
+        s += 1
+    return s
 
 
-def _move_weights(self: XCAL, projection: View, s: int) -> None:
-    for j in range(fan_out(projection, s)):
-        k, r = synapse(projection, s, j)
-        change = self.change[j]
+def _drive(self: XCAL, sender: View, receiver: View, s: int, r: int) -> float:
+    x = sender.avg_s_lrn[s] * receiver.avg_s_lrn[r]
+    hebbian = self.hebbian_terms[0] + self.hebbian_terms[1] * receiver.avg_l_lrn[r]
+    d = self.error_driven * _xcal(self, x, sender.avg_m[s] * receiver.avg_m[r])
+    return where(x < self.floor, 0, d + hebbian * _xcal(self, x, receiver.avg_l[r]))
+
+
+def _smoothed(self: XCAL, k: int, d: float, norm: float) -> float:
+    rate = self.lrate * (self.momentum_gain if self.momentum else 1)
+    if self.normalize:
+        rate = rate * self.norm_gain / at_least(abs(d), at_least(norm, self.norm_min))
+    if self.momentum:
+        self.moment[k] = d = self.moment[k] * (1 - 1 / self.momentum_tau) + d
+    return rate * d
+
+
+def _take(self: XCAL, projection: View, k: int, r: int, change: float, final: bool) -> None:
+    if self.learns_early:
+        change += self.pending[k]
+        self.pending[k] = 0 if final else change
+    if final:
         if self.balanced:
             change *= where(change > 0, self.growth[r], 2 - self.growth[r])
-        self.lwt[k] = bounded(self.lwt[k], change, self.soft_bound)
-        weight = enhanced(self.contrast, self.lwt[k])
-        projection.wt[k] = renewed(change != 0, weight, projection.wt[k])
+        self.lwt[k] = linear = bounded(self.lwt[k], change, self.soft_bound)
+        projection.wt[k] = renewed(change != 0, enhanced(self.contrast, linear), projection.wt[k])

@@ -48,8 +48,16 @@ class BuiltNetwork:
             contracts.check(self.kernels, self.state.catalogue)
             self._is_sound = True
 
+    def _bound(self, state: State) -> list[binding.BoundKernel]:
+        return binding.bind(state, self.interventions.dead, self.interventions.held)
+
+    def note_written(self, address: str) -> None:
+        """Have kernels heed a variable that Python has set or clamped, if they passed it over."""
+        if self.state.catalogue.find(address).address in self.state.unfed:
+            self.adopt(self.state)
+
     def adopt(self, state: State, kernels: list[binding.BoundKernel] | None = None) -> None:
-        kernels = binding.bind(state, self.interventions.dead) if kernels is None else kernels
+        kernels = self._bound(state) if kernels is None else kernels
         for recording in self.recordings:  # all first, or some would watch a discarded state
             recording.check(state)
         for recording in self.recordings:
@@ -99,7 +107,7 @@ class BuiltNetwork:
         if clock[TRIAL]:
             revision.refuse_used_up(self.state.network, described)
         state = State(described, self.seed, revision.kept(self.state, self.kernels, described))
-        kernels, due = binding.bind(state, self.interventions.dead), []
+        kernels, due = self._bound(state), []
         if self._is_sound:
             contracts.check(kernels, state.catalogue)
         if clock[IN_TRIAL] and clock[PHASE] < len(described.schedule):

@@ -98,7 +98,8 @@ def load(path: FilePath) -> Simulator:
                 "progress": progress,
             }
         )
-        if homeless := sorted((arrays | held).keys() - sim.__getstate__()["arrays"].keys()):
+        retired = {f"{site.address}.{name}" for site, m in network.sites() for name in m.retired}
+        if homeless := sorted({*arrays, *held} - sim.built.state.snapshot().keys() - retired):
             raise ValidationError(
                 f"It holds {', '.join(homeless[:5])}, for which the network's mechanisms have no "
                 "variable. Load it with the code that saved it, or a later neurosim."

@@ -10,6 +10,7 @@ from neurosim.compiler.steps import Linked, Step, call, flush_denormals, restore
 from neurosim.describe.mechanism import View
 from neurosim.describe.parts import Signal
 from neurosim.errors import SimulationError
+from neurosim.kernels import lanes
 
 # A trial is these spans of the table, then three spans for each phase.
 OPENING, CLOSING, LEARN, LOG, FIRST_PHASE = range(5)
@@ -19,6 +20,8 @@ PHASE_OPENING, EACH_CYCLE, PHASE_CLOSING = range(3)
 # The phases up to ENDED get no more cycles, but still start and end.
 ROWS, CYCLES_LEFT, PHASES_LEFT, ENDED, OUTCOME, FAILED_STEP = range(6)
 DONE, FAILED, NOT_FINITE, OUT_OF_ROOM = range(4)
+EXPONENT = 0x7F800000
+"""The bits that NaN and infinity have in common."""
 
 
 def advance(program: View) -> None:
@@ -100,10 +103,10 @@ def run_span(program: View, span: int) -> bool:
 
 
 def all_finite(program: View) -> bool:
-    faults = False
-    for i in range(len(program.checked)):
-        faults |= program.in_use[i] & (not abs(program.checked[i]) < np.inf)
-    return not faults
+    largest = np.int32(0)
+    for i in lanes(len(program.bits)):
+        largest = max(largest, np.int32(program.bits[i] & program.in_use[i]))
+    return largest < EXPONENT
 
 
 class Loop:
@@ -128,7 +131,8 @@ class Loop:
             "orders": self.orders,
             "clock": state.clock,
             "checked": state.checked,
-            "in_use": state.checked_in_use,
+            "bits": state.checked.view(np.int32),
+            "in_use": np.where(state.checked_in_use, np.int32(EXPONENT), 0),
             "live": state.live,
             "room": state.room,
         }

@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from neurosim.assemble import contracts
+from neurosim.assemble import scheduling
 from neurosim.assemble.binding import BoundKernel
 from neurosim.assemble.state import PHASE, State
 from neurosim.compiler.fusion import Fusion
@@ -35,8 +35,9 @@ class Program:
         self.staging, self._state, self._recordings = staging, state, list(recordings)
         self._threads = 1 if INTERPRETED else threads
         observed = {*staging.results, *(entry for each in recordings for entry in each.entries)}
-        self.kernels = contracts.needed(list(filter(interventions.allows, kernels)), observed)
-        """Those that run, in the order that they have within a stage."""
+        allowed = list(filter(interventions.allows, kernels))
+        self.kernels = scheduling.in_order(scheduling.needed(allowed, observed))
+        """Those that run, in their order."""
         self._holds = interventions.holds(state)
         self._guards = functools.cache(functools.partial(interventions.guards, state))
         self._is_guarded = bool(interventions.dead or interventions.frozen or interventions.cut)
@@ -85,7 +86,7 @@ class Program:
 
     @functools.cached_property
     def _fusion(self) -> Fusion:
-        due = (kernel for stage in CYCLE_STAGES for kernel in self.kernels if kernel.stage == stage)
+        due = (kernel for kernel in self.kernels if kernel.stage in CYCLE_STAGES)
         steps = [(step, kernel.phases) for kernel in due for step in self.steps_of([kernel])]
         return Fusion(steps, self._state.block, self._state.clock[PHASE, ...])
 
@@ -118,9 +119,11 @@ class Program:
             ]
             for shared, kernels in itertools.groupby(due, self._is_shared):
                 if shared:
-                    by_receiver = itertools.groupby(kernels, lambda k: k.site.part.receiver.name)
+                    jobs: dict[str, list[Step]] = {}
+                    for kernel in kernels:
+                        jobs.setdefault(kernel.site.part.receiver.name, []).append(kernel.step)
                     steps.append(len(self._batches))
-                    self._batches.append([[each.step for each in job] for _, job in by_receiver])
+                    self._batches.append(list(jobs.values()))
                 else:
                     steps += self.steps_of(kernels)
         return steps

@@ -262,6 +262,7 @@ class Simulator:
     def __setitem__(self, address: str, values: ArrayLike) -> None:
         """Set a variable to one number, or to an array of its shape or a flat one."""
         access.write(self.built.refresh(), address, values)
+        self.built.note_written(address)
 
     def synapses(self, projection: Projection | str) -> tuple[NDArray[Any], NDArray[Any]]:
         """Return the sending and the receiving unit of each value in a synapse variable."""
@@ -337,6 +338,7 @@ class Simulator:
         """
         built = self.built
         built.interventions.clamp(built.refresh(), built.kernels, address, values, units)
+        built.note_written(address)
         built.relink()
 
     def lesion(self, part: Part | str, units: ArrayLike | None = None) -> None:
