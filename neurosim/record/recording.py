@@ -59,8 +59,8 @@ class Recording:
             raise ValidationError("Name what to record, as in sim.record('Hidden.act').")
         matches = (entry for pattern in addresses for entry in state.catalogue.match(pattern))
         self._names = {entry.address: state.catalogue.short_address(entry) for entry in matches}
-        for name in self._names.keys() & {*STAMP, "time"}:
-            raise ValidationError(f"Recordings have a coordinate {name!r}. Rename that signal.")
+        if taken := self._names.keys() & {*STAMP, "time"}:
+            raise ValidationError(f"Recordings have a coordinate {min(taken)!r}. Rename that signal.")
         self._detach: Callable[[Recording], None] | None = detach
         self._labels: dict[str, int] = {}
         self._phases: dict[str, int] = {}
