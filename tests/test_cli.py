@@ -117,13 +117,14 @@ def test_the_default_folder_suits_any_second_command(cli):
 
 
 def test_an_edit_to_a_module_or_file_that_the_script_loads_is_noticed(cli):
-    Path("toy.py").write_text(f"import toy_part, pathlib\npathlib.Path('x').read_text()\n{SCRIPT}")
-    for edited in ("x", "toy_part.py"):
+    script = SCRIPT.replace("gain *", "len(TEXT) *")
+    Path("toy.py").write_text(f"import toy_part\nTEXT = open('x').read()\n{script}")
+    for edited, message in [("x", "gives another score"), ("toy_part.py", "py was changed")]:
         Path("x").write_text("1")
         Path("toy_part.py").write_text("A = 1")
         assert cli(*RUN, "--out", "o")[0] == 0
         Path(edited).write_text("A = 22")
-        assert f"{edited} was changed" in cli(*RUN, "--out", "o")[2]
+        assert message in cli(*RUN, "--out", "o")[2]
 
 
 @pytest.mark.parametrize(
@@ -135,6 +136,9 @@ def test_an_edit_to_a_module_or_file_that_the_script_loads_is_noticed(cli):
         ([*RUN, "--set", "gian=2"], "Did you mean 'gain'?"),
         ([*RUN, "gain=2"], "--set key=value"),
         ([*RUN, "--runs", "0"], "at least 1"),
+        (["run", "pbwm-scenes", "--set", "stripes=1000000"], "stripes must be at most"),
+        (["run", "pbwm-scenes", "--set", "objects=1000000"], "objects must be at most"),
+        (["run", "pbwm-wcst", "--set", "decks=1000000000000"], "decks must be at most"),
         ([*RUN, "--seed", "-1"], "at least 0"),
         ([*RUN, "--workers", "0"], "at least 1"),
         ([*RUN, "--out", "toy.py"], "is a file"),
@@ -159,8 +163,23 @@ def test_a_script_without_an_experiment_runs_once_as_with_python(cli):
     assert cli("run", "plain.py") == (0, "top\nmain\n", "")
     Path("echo.py").write_text("import sys; print(*sys.argv)")
     assert cli("run", "echo.py", "a.tsv", "--", "--fast")[1] == "echo.py a.tsv --fast\n"
-    assert "do not apply" in cli("run", "plain.py", "--runs", "3")[2]
-    assert cli("run", "plain.py", "--set", "a=1")[:2] == (1, "")
+
+
+@pytest.mark.parametrize(
+    "option", ["--runs 3", "--seed 0", "--out o", "--workers 1", "--set a=1", "--settings s"]
+)
+def test_a_script_without_an_experiment_is_refused_an_option_that_it_would_ignore(cli, option):
+    Path("plain.py").write_text("print('ran')")
+    status, out, err = cli("run", "plain.py", *option.split())
+    assert (status, out) == (1, "")
+    assert f"would ignore {option.split()[0]}" in err
+
+
+def test_the_default_folder_is_another_once_the_data_have_changed(cli):
+    Path("toy.py").write_text(SCRIPT.replace("gain *", "os.path.getsize('x') *"))
+    for text, folder in [("1", "toy"), ("22", "toy-2"), ("1", "toy")]:
+        Path("x").write_text(text)
+        assert Path(cli(*RUN, "--workers", "1")[1].split()[-1]).name == folder
 
 
 @pytest.mark.parametrize("rest", ["", SCRIPT])
@@ -200,6 +219,6 @@ def test_the_same_command_carries_on_after_an_interruption(cli, how):
     Path("stall").unlink()
     Path("made.txt").unlink()
     assert cli(*words)[0] == 0
-    assert sorted(Path("made.txt").read_text().split()) == ["3", "4", "5"]
+    assert sorted(Path("made.txt").read_text().split()) == ["0", "3", "4", "5"]  # 0 is the check
     cli(*RUN, "--workers", "1", "--out", "straight")
     assert tables("o") == tables("straight")

@@ -1,3 +1,4 @@
+import errno
 import functools
 import json
 import math
@@ -5,7 +6,6 @@ import os
 import random
 import shlex
 import sys
-import threading
 import time
 from pathlib import Path
 from typing import Literal
@@ -18,6 +18,8 @@ from scipy import stats
 from neurosim import param
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.experiment import Experiment, Result, define_experiment
+from neurosim.experiment.helper import Helper
+from neurosim.experiment.plan import Plan
 from neurosim.experiment.settings import parse_assignments
 from neurosim.experiment.summary import interval
 
@@ -203,11 +205,16 @@ def test_a_helper_gives_the_same_rows_and_is_replaced_if_a_run_kills_it(tmp_path
     assert parallel.epochs.y.tolist() == serial.epochs.y.tolist() == [1, 3, 3, 3]
 
 
-def test_an_experiment_that_cannot_be_sent_still_runs(caplog):
-    lock = threading.Lock()
-    results = Experiment(lambda seed: {"x": seed + lock.locked()}).run(3, workers=2)
-    assert results.runs.x.tolist() == [0, 1, 2]
-    assert "one at a time" in caplog.text
+def test_a_helper_that_is_killed_with_input_unsent_closes_quietly(monkeypatch):
+    class WindowsPipe:
+        def close(self):
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    helper = Helper(Plan(toy, {}).packed)
+    with helper._process.stdin:
+        monkeypatch.setattr(helper._process, "stdin", WindowsPipe())
+        helper.close()
+    assert not helper.is_alive
 
 
 def test_a_failing_run_is_reported_and_costs_no_other(caplog):
@@ -230,3 +237,76 @@ def test_the_files_record_the_settings_and_keep_text_as_text(tmp_path):
     assert runs.note.tolist() == ["'=1+1"] * 2
     assert runs.score.tolist() == results.runs.score.tolist()
     assert not (tmp_path / "report.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "options", "expected"),
+    [
+        ("accuracy", [1.0, 1.0, 0.9], {}, (0.823, 1)),
+        ("accuracy", [100, 100, 90], {}, (82.324, 100)),
+        ("errors", [0, 0, 9], {}, (0, 15.908)),
+        ("epochs", [50, 50, 41], {}, (34.092, 50)),
+        ("change", [-1, -1, 8], {}, (-10.908, 14.908)),
+        ("bias", [0, 0, 0.9], {"ranges": {"bias": (-1, 1)}}, (-0.991, 1)),
+    ],
+)
+def test_an_interval_stays_within_what_is_possible(name, values, options, expected):
+    experiment = Experiment(lambda seed, max_epochs=50: {name: values[seed]}, **options)
+    row = experiment.run(3, workers=1).summary.iloc[0]
+    assert (row.low, row.high) == pytest.approx(expected, abs=0.001)
+
+
+@define_experiment(
+    implied=lambda settings: {"size": 8 if settings["kind"] == "old" else 2},
+    ignored=lambda settings: {"gain": "needs kind=new"} if settings["kind"] == "old" else {},
+)
+def versioned(seed, kind="new", size: int | None = None, gain=1.0):
+    return {"built": size}
+
+
+def test_the_tables_show_implied_settings_and_no_ignored_one():
+    runs = versioned.run(1, settings={"kind": ["new", "old"], "gain": [2, 3]}, workers=1).runs
+    assert runs[["kind", "size", "built", "gain"]].to_numpy().tolist() == [
+        ["new", 2, 2, 2],
+        ["new", 2, 2, 3],
+        ["old", 8, 8, "none"],
+    ]
+
+
+def test_a_setting_that_every_condition_ignores_is_refused():
+    with pytest.raises(ValidationError, match="gain needs kind=new"):
+        versioned.run(settings={"kind": "old", "gain": [1, 2]})
+    with pytest.raises(ValidationError, match="gain needs kind=new"):
+        versioned(kind="old", gain=2)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"runs": 10**12}, "--runs"),
+        ({"runs": 10**6}, "--runs with the sweep of level"),
+        ({"settings": {"gain": range(10**30)}}, "sweep of gain"),
+        ({"runs": 10**4, "workers": 10**4}, "--workers"),
+    ],
+)
+def test_an_absurd_number_of_runs_or_workers_is_refused_by_name(options, message):
+    with pytest.raises(ValidationError, match=message):
+        toy.run(**options)
+
+
+def test_a_size_that_no_memory_holds_is_refused_once_and_by_name(caplog):
+    experiment = Experiment(lambda seed, samples=3: {"x": np.ones(samples).sum()})
+    with pytest.raises(ValidationError, match=f"Cannot run samples={10**17}: .*MemoryError"):
+        experiment.run(25, settings={"samples": [3, 10**17]}, workers=1)
+    assert not caplog.text
+
+
+def test_a_refusal_that_only_one_seed_meets_costs_no_other_run(caplog):
+    def fussy(seed, gain=1):
+        if seed == 0:
+            raise ValidationError("Bad draw.")
+        return {"x": gain}
+
+    results = Experiment(fussy).run(3, settings={"gain": 2}, workers=1)
+    assert results.runs.failed.tolist() == [True, False, False]
+    assert "Bad draw" in caplog.text

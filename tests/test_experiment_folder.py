@@ -1,9 +1,13 @@
 import bdb
 import errno
+import hashlib
+import json
+import linecache
 import os
 import runpy
 import shutil
-import threading
+import subprocess
+import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,29 +16,44 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
+import neurosim
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.experiment import Experiment, Result
-from neurosim.experiment.inputs import is_library_file
+from neurosim.experiment.sources import is_library_file
 
 TABLES = ("runs.csv", "epochs.csv", "summary.json")
-made, trouble = [], {}
+TROUBLES = {"ctrl-c": KeyboardInterrupt, "memory": MemoryError, "debugger": bdb.BdbQuit}
 
 
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    made.clear()
-    trouble.clear()
+
+
+def note(event):
+    """Each run works on its own copy of this module, so only files can show what it did."""
+    with Path("made.txt").open("a") as file:
+        print(event, file=file)
+
+
+def made():
+    return [int(n) if n.isdigit() else n for n in Path("made.txt").read_text().splitlines()]
+
+
+def trouble(seed, kind):
+    Path(f"trouble-{seed}").write_text(kind)
 
 
 def one_run(seed, gain=1.0, data: Path | None = None):
-    if seed in trouble:
-        trouble.pop(seed)()
-    made.append(seed)
+    if (file := Path(f"trouble-{seed}")).exists():
+        kind = file.read_text()
+        file.unlink()
+        raise TROUBLES[kind]
+    note(seed)
 
     def showcase():
-        made.append(f"showcase {seed}")
-        return {"extra": Figure(figsize=(1, 1))}
+        note(f"showcase {seed}")
+        return {f"extra {gain}": Figure(figsize=(1, 1))}
 
     measures = {"converged": seed > 0, "x": gain * seed / 7, "absent": float("nan")}
     return Result(measures, {"sse": [seed / 3, 0.1]}, showcase)
@@ -60,40 +79,41 @@ def raising(error):
 
 
 def test_after_an_interruption_only_the_missing_runs_are_made():
-    trouble[2] = raising(KeyboardInterrupt)
+    trouble(2, "ctrl-c")
     with pytest.raises(KeyboardInterrupt):
         run()
     run()
-    assert made == [0, 1, 2, 3]
+    assert made() == [0, 1, 1, 2, 3]  # one is repeated, as a check
     run("straight")
     assert tables("out") == tables("straight")
 
 
 def test_after_a_full_disk_the_same_call_carries_on(monkeypatch):
     with monkeypatch.context() as patch:
-        trouble[2] = lambda: patch.setattr(os, "fsync", raising(OSError(errno.ENOSPC, "Full")))
+        full = raising(OSError(errno.ENOSPC, "Full"))
+        patch.setattr(os, "fsync", lambda _: Path("made.txt").exists() and 2 in made() and full())
         with pytest.raises(OSError, match="Full"):
             run()
     run()
-    assert made == [0, 1, 2, 2, 3]
+    assert made() == [0, 1, 2, 1, 2, 3]
     run("straight")
     assert tables("out") == tables("straight")
 
 
 def test_failed_and_damaged_runs_are_made_again():
-    trouble[1] = raising(MemoryError)
+    trouble(1, "memory")
     assert list(run().failures) == ["seed 1"]
-    Path("out/.neurosim/run-3.json").write_text('{"measures": {"x"')
+    next(Path().glob("out/.neurosim/run-*-3.json")).write_text('{"measures": {"x"')
     assert not run().failures
-    assert made == [0, 2, 3, 1, 3]
+    assert made() == [0, 2, 3, 2, 1, 3]
 
 
 @pytest.mark.parametrize(
     ("change", "message"),
     [
         ({"settings": {"gain": 2}}, r"setting gain: 1\.0, not 2\.0"),
-        ({"seed": 1}, "first seed"),
-        ({"runs": 3}, "number of runs: 4, not 3"),
+        ({"seed": 1}, "leaves out, such as one of seed 0"),
+        ({"runs": 3}, "leaves out, such as one of seed 3"),
         ({"function": lambda seed, gain=1.0, data=None: {"x": 1}}, "experiment"),
     ],
 )
@@ -135,93 +155,66 @@ def test_an_edited_data_file_makes_other_results(options):
     run(**options)
     run(**options)
     Path("data/x.txt").write_text("22")
-    with pytest.raises(ValidationError, match=r"differ in data|x\.txt was changed"):
+    with pytest.raises(ValidationError, match=r"data(.x\.txt)? was changed|gives another x"):
         run(**options)
 
 
 CELL = """
-import functools
-import neurosim as ns
-from neurosim import leabra
-
 RATES = {"a": 1}
-net = ns.Network()
-net.add(leabra.Hidden("Hidden", 4))
-
-class Rule(ns.Mechanism):
-    @ns.kernel("learn")
-    def learn(self, projection):
-        projection.wt[0] = 5
-
-@functools.cache
-def helper():
-    return RATES["a"] + 2
-
-import functools
-def scaled(x, *, by=10): return x * by
-def shifted(x): return x + 20
-class Task:
-    def length(self): return 30
-class Placed(ns.Mechanism):
-    @ns.derived
-    def share(self, site): return 40
-    @ns.kernel("learn")
-    def learn(self): pass
-task, bound, easy, hard = Task(), functools.partial(shifted, 0), [0], [1]
-used = [easy, hard, easy]
-def f(seed):
-    more = scaled(1), task.length(), bound(), Placed, used
-    return {"x": helper() + len(net.schedule) + len(Rule().values()) + len(more)}
+def helper(seed): return RATES["a"] + 2 * (seed == 3)
+def f(seed): return {"x": helper(seed)}
 """
 
 
 @pytest.mark.parametrize(
-    "edit",
-    [
-        *[(": 1", ": 2"), ("+ 2\n", "* 2\n"), (", 4", ", 9"), ("= 5", "= 6")],
-        *[("=10", "=11"), ("20", "21"), ("30", "31"), ("40", "41")],
-        *[('"learn"', '"trial_end"'), ("hard, easy]", "hard, hard]")],
-    ],
+    ("edit", "message"), [((": 1", ": 2"), "gives another x"), (("2 *", "5 *"), "the code")]
 )
-def test_an_edit_in_a_notebook_makes_other_results(edit):
+def test_an_edit_in_a_notebook_makes_other_results(edit, message, monkeypatch):
     def define(cell):
-        names = {"__name__": "__main__"}
-        exec(cell, names)
+        names, file = {"__name__": "__main__"}, f"<cell {hash(cell)}>"
+        monkeypatch.setitem(linecache.cache, file, (0, None, cell.splitlines(True), file))
+        exec(compile(cell, file, "exec"), names)
         return names["f"]
 
-    used = define(CELL)
-    for function in (used, used, define(CELL)):
-        run(function=function)
-    with pytest.raises(ValidationError, match="differ in code"):
+    for _ in range(2):
+        run(function=define(CELL))
+    with pytest.raises(ValidationError, match=message):
         run(function=define(CELL.replace(*edit)))
 
 
 def test_a_second_command_waits_for_the_first_and_a_different_one_is_refused(caplog):
-    started, go_on = threading.Event(), threading.Event()
-    trouble[1] = lambda: (started.set(), go_on.wait(20))
-    with ThreadPoolExecutor() as pool:
-        first = pool.submit(run)
-        started.wait(20)
-        second = pool.submit(run)
-        with pytest.raises(ValidationError, match="first seed"):
-            run(seed=9)
-        while "Waiting" not in caplog.text and not second.done():
+    def held(seed):
+        note(seed)
+        while seed == 1 and not Path("go on").exists():
             time.sleep(0.01)
-        go_on.set()
+        return {"x": seed}
+
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(run, function=held)
+        try:
+            while not first.done() and not list(Path().glob("out/.neurosim/run-*")):
+                time.sleep(0.01)
+            second = pool.submit(run, function=held)
+            with pytest.raises(ValidationError, match="seed 0"):
+                run(function=held, seed=9)
+            while "Waiting" not in caplog.text and not second.done():
+                time.sleep(0.01)
+        finally:
+            Path("go on").touch()
     assert first.result().runs.equals(second.result().runs)
-    assert made == [0, 1, 2, 3]
+    assert made() == [0, 1, 2, 3, 0]
 
 
 def test_one_converged_run_is_showcased_and_only_for_a_report():
     run("plain")
-    assert made == [0, 1, 2, 3]
+    assert made() == [0, 1, 2, 3]
     results = run(report=True)
-    assert made[4:] == [0, 1, 2, 3, "showcase 1"]
+    assert made()[4:] == [0, 1, 2, 3, "showcase 1"]
     assert results.showcased == "seed 1"
     assert tables("out") == tables("plain")
     run("plain", report=True)
-    assert made[9:] == [1, "showcase 1"]
-    assert {"report.html", "extra.png"} <= {file.name for file in Path("plain").iterdir()}
+    assert made()[9:] == [1, "showcase 1"]
+    assert {"report.html", "extra_1_0.png"} <= {file.name for file in Path("plain").iterdir()}
 
 
 def test_a_change_deep_in_an_array_setting_makes_other_results():
@@ -232,7 +225,7 @@ def test_a_change_deep_in_an_array_setting_makes_other_results():
     for _ in range(2):
         run(function=summed, settings={"values": values})
     values["x"][2500] = 1
-    with pytest.raises(ValidationError, match="differ in data"):
+    with pytest.raises(ValidationError, match="setting values"):
         run(function=summed, settings={"values": values})
 
 
@@ -257,13 +250,10 @@ def test_a_copied_project_shares_results_only_while_it_is_the_same(changed):
 
 
 def test_quitting_the_debugger_ends_the_experiment():
-    def quit_debugger():
-        raise bdb.BdbQuit
-
-    trouble[1] = quit_debugger
+    trouble(1, "debugger")
     with pytest.raises(KeyboardInterrupt):
         run()
-    assert made == [0]
+    assert made() == [0]
 
 
 def test_the_libraries_of_another_environment_are_not_the_users_code(tmp_path):
@@ -274,3 +264,153 @@ def test_the_libraries_of_another_environment_are_not_the_users_code(tmp_path):
 def test_a_fraction_for_a_whole_setting_names_the_fix():
     with pytest.raises(ValidationError, match="gain: float"):
         run(function=lambda seed, gain=1: {}, settings={"gain": [0, 0.5]})
+
+
+def test_more_runs_and_a_new_value_of_a_sweep_make_only_their_own():
+    run(runs=2)
+    run(runs=3)
+    assert made() == [0, 1, 1, 2]
+    grown = run(runs=3, settings={"gain": [1, 2]})
+    assert made()[4:] == [1, 0, 1, 2]
+    assert grown.runs.gain.tolist() == [1, 1, 1, 2, 2, 2]
+    run("straight", runs=3, settings={"gain": [1, 2]})
+    assert tables("out") == tables("straight")
+
+
+@pytest.mark.parametrize("edit", ["add", "empty", "rename", "same size and time"])
+def test_any_change_deep_in_a_data_folder_is_seen_though_no_repeat_would_show_it(edit):
+    file = Path("data/cats/1.txt")
+    file.parent.mkdir(parents=True)
+    file.write_text("1")
+    before = file.stat()
+    for _ in range(2):
+        run("data/results", settings={"data": "data"})
+    if edit == "rename":
+        file.rename(file.with_stem("2"))
+    else:
+        (file.with_stem("2") if edit == "add" else file).write_text("" if edit == "empty" else "2")
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    with pytest.raises(ValidationError, match="data was changed"):
+        run("data/results", settings={"data": "data"})
+
+
+def test_each_condition_is_checked_against_a_file_that_no_setting_names():
+    def reads(seed, gain=1):
+        return Result({}, {"n": [len(Path(f"{gain}.txt").read_text())]})
+
+    for name in ("1.txt", "2.txt"):
+        Path(name).touch()
+    run(function=reads, settings={"gain": [1, 2]})
+    before = everything("out")
+    Path("2.txt").write_text("filled")
+    with pytest.raises(ValidationError, match=r"gain=2, seed 0\) that now gives another n"):
+        run(function=reads, settings={"gain": [1, 2]})
+    Path("2.txt").unlink()
+    with pytest.raises(ValidationError, match="now fails: FileNotFoundError"):
+        run(function=reads, settings={"gain": [1, 2]})
+    assert everything("out") == before
+
+
+def test_data_that_change_between_runs_stop_the_experiment():
+    def spoils(seed, data: Path = Path("x.txt")):
+        return {"x": data.write_text("22") if seed == 2 else 0}
+
+    Path("x.txt").write_text("1")
+    with pytest.raises(SimulationError, match=r"x\.txt changed while"):
+        run(function=spoils)
+    assert len(list(Path().glob("out/.neurosim/run-*"))) == 2
+
+
+def test_a_measure_that_no_seed_fixes_must_be_declared():
+    def timed(seed):
+        return {"x": seed, "seconds": time.perf_counter_ns()}
+
+    first = run(function=timed).runs
+    with pytest.raises(ValidationError, match=r"unrepeatable=\['seconds'\]"):
+        run(function=timed)
+    again = Experiment(timed, unrepeatable=["seconds"]).run(4, out="out", report=False, workers=1)
+    assert again.runs.equals(first)
+
+
+def visible():
+    return {file.name for file in Path("out").glob("[!.]*")}
+
+
+def test_no_file_of_an_earlier_command_stays_and_none_of_the_users_goes():
+    run(report=True)
+    Path("out/mine.png").write_text("mine")
+    run(report=True, settings={"gain": [2, 1]})
+    assert {name for name in visible() if name.startswith("extra")} == {"extra_2_0.png"}
+    run(settings={"gain": [2, 1]})
+    assert visible() == {*TABLES, "mine.png"}
+    Path("out/mine.png").rename("out/extra_2_0.png")
+    with pytest.raises(ValidationError, match=r"extra_2_0\.png is a file of yours"):
+        run(report=True, settings={"gain": [2, 1]})
+    assert Path("out/extra_2_0.png").read_text() == "mine"
+
+
+def test_a_table_that_is_open_elsewhere_is_named_and_nothing_is_lost(monkeypatch):
+    run(runs=2)
+    before, replace = tables("out"), Path.replace
+
+    def as_on_windows(source, target):
+        if Path("out/runs.csv") in (source, target):
+            raise PermissionError(errno.EACCES, "Access is denied")
+        return replace(source, target)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", as_on_windows)
+        with pytest.raises(SimulationError, match=r"runs\.csv\. If another program has it open"):
+            run()
+    assert tables("out") == before
+    assert len(run().runs) == 4
+    assert made() == [0, 1, 1, 2, 3, 1]
+
+
+def test_a_folder_of_version_1_is_resumed_and_its_figures_are_replaced():
+    def write(name, content):
+        Path("out/.neurosim", name).write_text(json.dumps(content))
+
+    def old(seed, data: Path = Path("x.txt")):
+        note(seed)
+        return {"x": seed / 2}
+
+    Path("out/.neurosim").mkdir(parents=True)
+    Path("x.txt").write_text("2")
+    identity = {"format": 1, "experiment": "old", "setting data": ["x.txt"], "first seed": 0}
+    identity |= {"number of runs": 4, "version of neurosim": "0.0.9", "code": "c0de"}
+    identity |= {"data": [hashlib.sha256(b"1").hexdigest()]}
+    write("plan.json", {"identity": identity, "home": None, "inputs": {neurosim.__file__: "01d"}})
+    for seed in (0, 1):
+        content = {"measures": {"x": seed / 2}, "log": {}, "has_showcase": False}
+        write(f"run-{seed}.json", {"settings": {"data": "x.txt"}, "seed": seed} | content)
+    Path("out/report.html").write_text('<a href="raster.png">raster.png</a>')
+    for name in ("raster.png", "mine.png"):
+        Path("out", name).touch()
+    with pytest.raises(ValidationError, match=r"x\.txt was changed"):
+        run(function=old)
+    Path("x.txt").write_text("1")
+    for _ in range(2):
+        assert run(function=old).runs.x.tolist() == [0, 0.5, 1, 1.5]
+    assert made() == [0, 2, 3, 0]
+    assert visible() == {*TABLES, "mine.png"}
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a symlink needs privileges on Windows")
+def test_the_standard_library_is_known_under_a_linked_prefix_as_with_homebrew(tmp_path):
+    Path("opt").symlink_to(sys.base_prefix)
+    linked = tmp_path / "opt" / Path(os.__file__).relative_to(sys.base_prefix)
+    check = f"""
+import os, sys
+sys.base_prefix = sys.base_exec_prefix = {str(tmp_path / "opt")!r}
+from neurosim.experiment.sources import is_library_file
+print(is_library_file(os.__file__), is_library_file({str(linked)!r}))
+"""
+    assert subprocess.check_output([sys.executable, "-c", check], text=True) == "True True\n"
+
+
+def test_libraries_are_known_in_a_folder_that_pip_was_told_to_target(tmp_path):
+    Path("libs/thing-1.dist-info").mkdir(parents=True)
+    Path("libs/thing-1.dist-info/RECORD").write_text("thing/core.py,,\n")
+    assert is_library_file(str(tmp_path / "libs" / "thing" / "core.py"))
+    assert not is_library_file(str(tmp_path / "libs" / "mine.py"))

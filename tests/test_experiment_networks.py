@@ -1,15 +1,20 @@
 """Experiments on real networks: overrides, and the built-in associator."""
 
+import copy
+import math
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import neurosim as ns
 from neurosim import leabra
+from neurosim.experiment.plan import Plan
 from neurosim.leabra.associator import associator, random_pairs
+from neurosim.models.pbwm.experiments import scenes
+from neurosim.run.hooks import hooked
 
 PAIRS = {"Input": np.eye(4), "Output": np.eye(4)[::-1]}
-trained = []
 
 
 def network(gi=1.8, feedback=0.2):
@@ -32,7 +37,7 @@ def reversal(seed, gi=1.8, feedback=0.2, shared=False, new_gi: float | None = No
     if new_gi:
         net.set("Hidden.inhibition.gi", new_gi)
     log = sim.train(PAIRS, epochs=3)
-    trained.append(seed)
+    print("trained")
     return ns.Result({"weight": sim["InputToHidden.wt"].astype(float).sum()}, log)
 
 
@@ -77,11 +82,10 @@ def test_overrides_come_from_toml_become_columns_and_hide_the_published_figure(t
         ({"Hidden.inhibition.gi": 1, "#Hidden.inhibition.gi": 2}, "no effect"),
     ],
 )
-def test_a_bad_override_is_refused_before_any_training(overrides, message):
-    trained.clear()
+def test_a_bad_override_is_refused_before_any_training(overrides, message, capsys):
     with pytest.raises(ns.ValidationError, match=message):
-        weights(overrides)
-    assert not trained
+        weights(overrides, workers=1)
+    assert "trained" not in capsys.readouterr().out
 
 
 def test_an_override_without_a_network_is_refused():
@@ -89,9 +93,23 @@ def test_an_override_without_a_network_is_refused():
         ns.Experiment(lambda seed: {"x": 1}).run(settings={"Hidden.inhibition.gi": 2})
 
 
-def test_an_override_does_not_silently_undo_the_runs_own_change():
+def test_the_run_sees_the_override_that_is_simulated():
+    def seen(seed):
+        net = network()
+        sim = ns.Simulator(net, seed)
+        net.set("Output.inhibition.gi", 1.1)
+        twin = copy.deepcopy(sim)
+        views = {"own": net, "sim": sim.network, "twin": twin.network}
+        return {name: each.get("Hidden.inhibition.gi") for name, each in views.items()}
+
+    runs = ns.Experiment(seen).run(1, settings={"Hidden.inhibition.gi": [1, 2]}, workers=1).runs
+    assert runs[["own", "sim", "twin"]].to_numpy().tolist() == [[1, 1, 1], [2, 2, 2]]
+
+
+@pytest.mark.parametrize("new_gi", [1.5, 1.8])
+def test_an_override_does_not_silently_undo_the_runs_own_change(new_gi):
     with pytest.raises(ns.SimulationError, match=r"itself changes Hidden\.inhibition\.gi"):
-        weights({"Hidden.inhibition.gi": 2, "new_gi": 1.5})
+        weights({"Hidden.inhibition.gi": 2, "new_gi": new_gi})
 
 
 def test_random_pairs_are_sparse_and_distinct():
@@ -120,3 +138,39 @@ def test_the_associator_takes_its_shapes_from_a_pattern_file(tmp_path):
     )
     measures = associator(patterns=tmp_path / "p.tsv", hidden=30).measures
     assert (measures["converged"], measures["recalled"]) == (True, 1)
+
+
+@pytest.mark.parametrize(
+    ("settings", "layer", "stripes"),
+    [
+        ({}, "PFCmnt", 2),
+        ({"algorithm": "classic"}, "PFC", 8),
+        ({"algorithm": "classic", "stripes": 2}, "PFC", 2),
+        ({"algorithm": "emergent"}, "PFCmnt", 8),
+        ({"algorithm": "emergent", "stripes": 4}, "PFCmnt", 4),
+    ],
+    ids=str,
+)
+def test_scenes_report_the_stripes_that_they_build(settings, layer, stripes):
+    def stop(net):
+        raise StopIteration(math.prod(net[layer].shape[:2]))
+
+    with pytest.raises(StopIteration) as built, hooked(stop):
+        scenes(**settings)
+    assert built.value.value == Plan(scenes, settings).conditions[0].cells["stripes"] == stripes
+
+
+@pytest.mark.parametrize(
+    ("ignored", "cause"),
+    [
+        ({"acetylcholine": 2}, {"algorithm": "emergent"}),
+        ({"burst_gain": 2}, {"lesion": "dopamine"}),
+        ({"distractor_kind": "shared"}, {}),
+        ({"scenes": "long"}, {"classes": __file__}),
+    ],
+)
+def test_scenes_neither_take_nor_report_a_setting_that_they_ignore(ignored, cause):
+    (name,) = ignored
+    assert Plan(scenes, cause).settings[name] == ["none"]
+    with pytest.raises(ns.ValidationError, match=f"{name} needs"):
+        Plan(scenes, cause | ignored)

@@ -1,6 +1,5 @@
 """A dead unit is as if absent, and what it had learned stays as it was."""
 
-import numpy as np
 import pytest
 from networks import FIRST, PAIRS, associator
 

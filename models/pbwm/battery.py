@@ -17,7 +17,11 @@ TaskName: Any = Literal[tuple(TASKS)]
 OutputGates = Literal["none", "learned", "open"]
 
 
-@define_experiment(name="pbwm-tasks", runs=20, sweep={"task": list(TASKS)})
+def _budget(settings: dict[str, Any]) -> dict[str, int]:
+    return {"max_trials": protocol.BUDGET * (3 if settings["teacher"] == "reward" else 1)}
+
+
+@define_experiment(name="pbwm-tasks", runs=20, sweep={"task": list(TASKS)}, implied=_budget)
 def tasks(
     seed: int,
     task: TaskName = "12ax",
@@ -48,8 +52,8 @@ def tasks(
 
     if output_gates == "open":
         _force_open(sim)
-    budget = max_trials or protocol.BUDGET * (3 if teacher == "reward" else 1)
-    solved, trials, accuracy, log = protocol.solve(sim, draw, budget)
+    assert max_trials is not None  # it is implied
+    solved, trials, accuracy, log = protocol.solve(sim, draw, max_trials)
     measures = {
         "converged": solved,
         "epochs": len(log),

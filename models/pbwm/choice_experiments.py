@@ -16,6 +16,8 @@ from neurosim.tasks import probabilistic_selection as pairs
 
 Group = Literal["healthy", "off", "on"]
 
+LONGEST = 100_000
+"""The most epochs of training, which here never stops early."""
 DOPAMINE = {
     "healthy": {"tonic": 0.0, "burst_gain": 1.0, "dip_gain": 1.0},
     "off": {"tonic": -0.002, "burst_gain": 0.8, "dip_gain": 1.0},  # cells are lost
@@ -23,8 +25,12 @@ DOPAMINE = {
 }
 
 
-@define_experiment(name="bg-selection", runs=40, sweep={"group": list(DOPAMINE)})
-def selection(seed: int, group: Group = "healthy", blocks: int = param(6, low=1)) -> Result:
+@define_experiment(
+    name="bg-selection", runs=40, sweep={"group": list(DOPAMINE)}, ranges={"go_bias": (-1, 1)}
+)
+def selection(
+    seed: int, group: Group = "healthy", blocks: int = param(6, low=1, high=LONGEST)
+) -> Result:
     """The basal ganglia learn which of two symbols pays more often, with and without Parkinson's.
 
     A pays 80% of the time against B, C 70% against D, and E 60% against F. Then, with no feedback,
@@ -46,7 +52,9 @@ def selection(seed: int, group: Group = "healthy", blocks: int = param(6, low=1)
 
 
 @define_experiment(name="pbwm-wcst", runs=20)
-def card_sorting(seed: int, lesion: Lesion = "none", decks: int = param(200, low=1)) -> Result:
+def card_sorting(
+    seed: int, lesion: Lesion = "none", decks: int = param(200, low=1, high=LONGEST)
+) -> Result:
     """PBWM sorts cards by a rule that it must work out from right and wrong, in a closed loop.
 
     This is the Wisconsin card sorting test, with no cue. The rule is colour, shape or number, and

@@ -16,6 +16,7 @@ from neurosim.models.pbwm.scene_network import Layout, scene_network
 from neurosim.tasks import scenes as scene_task
 from neurosim.tasks.loop import LOOP_INPUTS, PHONEMES, split_loop
 from neurosim.tasks.one_two_ax import SYMBOLS, OneTwoAX
+from neurosim.tasks.scene_classes import MAX_SECTORS
 from neurosim.tasks.sir import CONTROLS, SIR2
 
 Algorithm = Literal["modern", "classic", "emergent"]
@@ -30,11 +31,26 @@ TABLE_3 = {
     "more-nontarget": (0.7333, 126.59, 0.8509),
     "by-difficulty": (0.7333, 120.57, 0.8476),
 }
+USUAL_STRIPES = {"modern": 2, "classic": 8, "emergent": 8}
+_DOPAMINE_SETTINGS = ("tonic_dopamine", "burst_gain", "dip_gain")
+_MODERN_SETTINGS = ("layout", "output_empties", *_DOPAMINE_SETTINGS, "acetylcholine")
+
+
+def _ignored_in_scenes(settings: Mapping[str, Any]) -> dict[str, str]:
+    ignored = {}
+    if settings["lesion"] == "dopamine":
+        ignored |= dict.fromkeys(_DOPAMINE_SETTINGS, "needs a lesion other than dopamine")
+    if settings["algorithm"] != "modern":
+        ignored |= dict.fromkeys(_MODERN_SETTINGS, "needs algorithm=modern")
+    if not settings["distractors"]:
+        ignored["distractor_kind"] = "needs distractors above 0"
+    if settings["classes"]:
+        ignored["scenes"] = "needs classes=none"
+    return ignored
 
 
 def _table_3(settings: Mapping[str, Any]) -> dict[str, float]:
-    changed = {name for name, value in settings.items() if value != scenes.settings[name].default}
-    if changed - {"distribution", "algorithm"}:
+    if settings != scenes.complete({key: settings[key] for key in ("distribution", "algorithm")}):
         return {}
     measures = ("converged", "epochs if converged", "test_accuracy if converged")
     return dict(zip(measures, TABLE_3[settings["distribution"]], strict=True))
@@ -51,25 +67,27 @@ def _always_learned(settings: Mapping[str, Any]) -> dict[str, float]:
     sweep={"distribution": list(TABLE_3)},
     published=_table_3,
     source="Chelian et al. (2011)",
+    implied=lambda settings: {"stripes": USUAL_STRIPES[settings["algorithm"]]},
+    ignored=_ignored_in_scenes,
 )
 def scenes(
     seed: int,
     distribution: scene_task.Distribution = "even",
     nontargets: scene_task.NonTargets = "uniform",
     lesion: Lesion = "none",
-    distractors: int = param(0, low=0),
+    distractors: int = param(0, low=0, high=100),
     algorithm: Algorithm = "modern",
     max_epochs: int = param(500, low=1),
     scenes: scene_task.ClassSet = "paper",
     classes: Path | None = None,
-    objects: int | None = None,
-    sectors: int | None = None,
+    objects: int | None = param(None, low=1, high=100),
+    sectors: int | None = param(None, low=1, high=MAX_SECTORS),
     distractor_kind: scene_task.DistractorKind = "dedicated",
     object_code: scene_task.ObjectCode = "localist",
     place_code: scene_task.PlaceCode = "absolute",
     early_label: scene_task.EarlyLabel = "none",
     layout: Layout = "fused",
-    stripes: int = param(2, low=1, high=100),
+    stripes: int | None = param(None, low=1, high=100),
     output_empties: bool = False,
     tonic_dopamine: float = 0.0,
     burst_gain: float = param(1.0, low=0),
@@ -80,13 +98,15 @@ def scenes(
 
     A scene is a few objects seen in turn: B@1 is object B in sector 1. The network must keep the
     earlier ones in its stripes, groups of prefrontal units that a gate opens, and name the class at
-    the last. `distribution` says how often each class is drawn.
+    the last. `distribution` says how often each class is drawn. Unless set, `stripes` is 2, or 8
+    for the other algorithms.
 
     A run has converged after two epochs without an error. `unseen_accuracy` is for the test scenes
     that were not in training. A matched pair is a target and a non-target that end in the same
     fixation: getting both right takes memory.
     """
     given = locals()
+    assert stripes is not None  # it is implied
     task = scene_task.SceneTask(seed, **{k: given[k] for k in scene_task.SceneSettings.fields()})
     if algorithm == "modern":
         net = scene_network(task, layout, stripes, output_empties)
@@ -94,8 +114,7 @@ def scenes(
         dopamine = {"tonic": tonic_dopamine, "burst_gain": burst_gain, "dip_gain": dip_gain}
         ns.apply_sheet(net, {".Matrix": {f"receptors.{k}": v for k, v in dopamine.items()}})
     else:
-        _refuse_modern_settings(given)
-        net = VERSIONS[algorithm](task.inputs, task.outputs, active=task.active)
+        net = VERSIONS[algorithm](task.inputs, task.outputs, active=task.active, stripes=stripes)
     sim = _simulator(net, seed, lesion)
     kinds = "role" if distractor_kind == "shared" else "object"
     result = _train(sim, task, max_epochs, clean=2, kinds=kinds)
@@ -165,13 +184,6 @@ def loop(
     right = sim.run(trials, learn=False)["correct"][trials.scored]
     result.measures = {**result.measures, "test_accuracy": float(right.mean())}
     return result
-
-
-def _refuse_modern_settings(given: Mapping[str, Any]) -> None:
-    names = list(scenes.settings)
-    for name in names[names.index("layout") :]:
-        if given[name] != scenes.settings[name].default:
-            raise ns.ValidationError(f"The setting {name} needs algorithm=modern.")
 
 
 def _test_rng(seed: int) -> np.random.Generator:

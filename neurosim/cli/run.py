@@ -1,7 +1,6 @@
 """`neurosim run`."""
 
 import errno
-import logging
 import os
 import re
 import sys
@@ -15,14 +14,11 @@ from neurosim.cli.listing import installed_experiments
 from neurosim.cli.scripts import find_experiment, run_plainly
 from neurosim.errors import SimulationError, UnknownNameError, ValidationError
 from neurosim.experiment.definition import Experiment
-from neurosim.experiment.folder import Folder
-from neurosim.experiment.inputs import files_read
+from neurosim.experiment.folder import numbered_paths
 from neurosim.experiment.plan import Plan
 from neurosim.experiment.results import Results
 from neurosim.experiment.runner import carry_out
 from neurosim.experiment.settings import parse_assignments, read_settings
-
-logger = logging.getLogger("neurosim")
 
 _CARRY_ON = "The finished runs are kept, and the same command carries on from them."
 
@@ -65,19 +61,20 @@ def run(
 
     Each run is saved as it ends, so after an interruption the same command carries on.
     """
-    with files_read() as inputs:
-        experiment = _find(target)
+    experiment = _find(target)
     if experiment is None:
-        if assignments or settings or cluster:
+        options: dict[str, Any] = {
+            "--runs": runs,
+            "--seed": seed,
+            "--set": assignments or None,
+            "--out": out,
+        }
+        options |= {"--settings": settings, "--workers": workers, "--cluster": cluster}
+        if given := [name for name, value in options.items() if value is not None]:
             raise ValidationError(
-                f"{target} defines no experiment, so it takes no --set, --settings or --cluster. "
-                "Put its work in a function under @ns.define_experiment."
-            )
-        if (runs, seed, workers, out) != (None,) * 4:
-            logger.warning(
-                "%s defines no experiment, so it runs once, as with python. "
-                "--runs, --seed, --workers and --out do not apply.",
-                target,
+                f"{target} defines no experiment, so it would ignore {' and '.join(given)}. Put "
+                "its work in a function under @ns.define_experiment, or put -- before options "
+                "that the script reads itself."
             )
         run_plainly(Path(target), arguments or [])
         return
@@ -86,8 +83,8 @@ def run(
     from_file = read_settings(settings, experiment.settings) if settings else {}
     plan = Plan(experiment, from_file | parse_assignments(assignments or []), runs, seed, target)
     try:
-        with Folder(out, plan, inputs) if out else Folder.numbered(plan, inputs) as folder:
-            results = carry_out(plan, folder, workers=workers, cluster=cluster, report=report)
+        folders = [out] if out else numbered_paths(experiment.name)
+        results = carry_out(plan, folders, workers=workers, cluster=cluster, report=report)
     except KeyboardInterrupt:
         typer.echo(f"Interrupted. {_CARRY_ON}", err=True)
         sys.stdout.flush()
@@ -96,7 +93,7 @@ def run(
         if error.errno not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise
         raise SimulationError(f"Cannot write the results: {error.strerror}. {_CARRY_ON}") from error
-    _show(results, folder.path / "report.html" if report else folder.path)
+    _show(results, "report.html" if report else "")
 
 
 def _find(target: str) -> Experiment | None:
@@ -108,12 +105,12 @@ def _find(target: str) -> Experiment | None:
     return installed[target].load()
 
 
-def _show(results: Results, place: Path) -> None:
+def _show(results: Results, file: str) -> None:
     if sys.stdout.isatty():
         Console().print(results)
     else:
         typer.echo(results)
-    typer.echo(f"Results: {place}")
+    typer.echo(f"Results: {Path(results.folder or '', file)}")
     if results.failures:
         raise SimulationError(
             f"{len(results.failures)} of {len(results.runs)} runs failed. The column `failure` of "

@@ -128,7 +128,9 @@ def _find_class(module: str, name: str) -> type[Parameters]:
             f"It uses the class {name} of {origin}, and loading never imports code. "
             f"{'Import only one such class' if found else 'Import or define that class'} first."
         )
-    return found[-1]  # the latest, where a notebook has defined it again
+    # A notebook may have defined it again, and each run of an experiment has its own copy.
+    current = getattr(sys.modules.get(found[-1].__module__), name, None)
+    return current if current in found else found[-1]
 
 
 def _subclasses(kind: type[Parameters]) -> Iterator[type[Parameters]]:

@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from neurosim.describe.parameters import checked
 from neurosim.errors import UnknownNameError, ValidationError
 from neurosim.experiment.result import Result
-from neurosim.experiment.settings import declared_settings
+from neurosim.experiment.settings import as_text, declared_settings
 
 if TYPE_CHECKING:
     from neurosim.experiment.results import Results
 
 Figures = Mapping[str, float]
+OfSettings = Callable[[dict[str, Any]], Mapping[str, Any]]
 
 
 class Experiment:
@@ -31,6 +32,11 @@ class Experiment:
         published: Figures to show beside ours, by measure, or a function of the settings that
             gives them. The key "epochs if converged" is the mean over converged runs only.
         source: Whose figures those are.
+        implied: A function of the settings that gives a value to some of those that are None.
+        ignored: A function of the settings that gives those which have no effect, each with what
+            it needs, as in `{"stripes": "needs memory=true"}`.
+        ranges: The lowest and highest possible value of measures, which bound their intervals.
+        unrepeatable: The measures and columns of the log that the seed does not fix, such as times.
     """
 
     def __init__(
@@ -42,6 +48,10 @@ class Experiment:
         sweep: Mapping[str, Sequence[Any]] | None = None,
         published: Figures | Callable[[dict[str, Any]], Figures] | None = None,
         source: str = "",
+        implied: OfSettings | None = None,
+        ignored: OfSettings | None = None,
+        ranges: Mapping[str, tuple[float, float]] | None = None,
+        unrepeatable: Sequence[str] = (),
     ) -> None:
         if not inspect.isfunction(function):
             raise ValidationError(
@@ -56,24 +66,48 @@ class Experiment:
         self.sweep = dict(sweep or {})
         self.published = published or {}
         self.source = source
+        self._implied, self._ignored = implied, ignored
+        self.ranges = dict(ranges or {})
+        self.unrepeatable = checked(unrepeatable, tuple[str, ...], "unrepeatable")
 
     def __call__(self, seed: int = 0, **settings: Any) -> Result:
         """Make one run, here and now."""
-        outcome = self.function(seed=seed, **self.complete(settings))
+        complete = self.complete(settings)
+        for name, reason in self.ignored(complete).items():
+            if name in settings:
+                self.require_default(name, complete[name], reason)
+        outcome = self.function(seed=seed, **complete)
         return outcome if isinstance(outcome, Result) else Result(outcome)
 
     def complete(self, given: Mapping[str, Any]) -> dict[str, Any]:
         """Return every setting's checked value."""
-        for name in given:
-            if name not in self.settings:
-                raise UnknownNameError(f"{self.name} has no setting", name, self.settings)
-        for name, setting in self.settings.items():
-            if setting.required and name not in given:
-                raise ValidationError(f"{self.name} needs a value for {name}: --set {setting}")
-        return {
+        if unknown := [name for name in given if name not in self.settings]:
+            raise UnknownNameError(f"{self.name} has no setting", unknown[0], self.settings)
+        if missing := [s for name, s in self.settings.items() if s.required and name not in given]:
+            raise ValidationError(
+                f"{self.name} needs a value for {missing[0].name}: --set {missing[0]}"
+            )
+        values = {
             name: setting.accept(given.get(name, setting.default))
             for name, setting in self.settings.items()
         }
+        implied = self._ask(self._implied, values)
+        return values | {name: value for name, value in implied.items() if values[name] is None}
+
+    def ignored(self, settings: Mapping[str, Any]) -> Mapping[str, str]:
+        """Return the settings that have no effect beside the others, each with what it needs."""
+        return self._ask(self._ignored, settings)
+
+    def _ask(self, rule: OfSettings | None, settings: Mapping[str, Any]) -> Mapping[str, Any]:
+        answer = rule(dict(settings)) if rule else {}
+        if unknown := [name for name in answer if name not in self.settings]:
+            raise UnknownNameError(f"{self.name} has no setting", unknown[0], self.settings)
+        return answer
+
+    def require_default(self, name: str, value: Any, reason: str) -> None:
+        """Refuse a value that was chosen for a setting which is ignored."""
+        if as_text(value) != as_text(self.settings[name].default):
+            raise ValidationError(f"The setting {name} {reason}, or else it has no effect.")
 
     def run(
         self,
@@ -98,14 +132,12 @@ class Experiment:
             out: A folder for the tables and the report. The runs that it holds are not repeated.
             report: Whether `out` also gets the figures and the page.
         """
-        from neurosim.experiment.folder import Folder
         from neurosim.experiment.plan import Plan
         from neurosim.experiment.runner import carry_out
 
         plan = Plan(self, settings or {}, runs, seed)
-        folder = None if out is None else Folder(Path(out), plan)
-        with folder or contextlib.nullcontext():
-            return carry_out(plan, folder, workers=workers, cluster=cluster, report=report)
+        folders = [] if out is None else [Path(out)]
+        return carry_out(plan, folders, workers=workers, cluster=cluster, report=report)
 
     def __repr__(self) -> str:
         return f"<Experiment {' '.join([self.name, *map(str, self.settings.values())])}>"

@@ -1,189 +1,125 @@
-"""The output folder: it holds the runs of one plan, each from the moment that it ends."""
+"""The result folder: it holds each run from the moment that it ends, by condition and seed."""
 
 import contextlib
 import itertools
 import json
 import logging
 import re
-import shutil
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self
 
 import filelock
 
-from neurosim.errors import SimulationError, ValidationError
-from neurosim.experiment.fingerprint import fingerprint, hash_of
-from neurosim.experiment.inputs import Digests, digest, digests, user_modules
+from neurosim.errors import ValidationError
+from neurosim.experiment.inputs import STORE, digest_of_text, is_visible
 from neurosim.experiment.outcome import Outcome
-from neurosim.experiment.plan import Job, Plan, versions
+from neurosim.experiment.outputs import Outputs
+from neurosim.experiment.plan import Job, Plan, run_key
+from neurosim.experiment.provenance import Provenance
+from neurosim.experiment.settings import as_text
 from neurosim.io.atomic import atomic_writer
 
 logger = logging.getLogger("neurosim")
 
-FORMAT = 1
 DEFAULT_PARENT = Path("results")
 _STORED = ("measures", "log", "has_showcase")
-_HASHED = ("code", "data", "script")
-_SYSTEM_FILES = ("Thumbs.db", "desktop.ini")
 
 
 class OccupiedError(ValidationError):
-    """A folder holds something other than the runs of this plan."""
+    """A folder holds something other than runs of this plan."""
+
+
+def occupied(path: Path, reason: str, advice: str = "") -> OccupiedError:
+    return OccupiedError(f"{path} {reason}. It is left as it is: choose another --out.{advice}")
+
+
+def numbered_paths(name: str) -> Iterator[Path]:
+    """Yield results/NAME, results/NAME-2 and so on."""
+    name = re.sub(r"[^\w-]+", "-", name)
+    yield DEFAULT_PARENT / name
+    yield from (DEFAULT_PARENT / f"{name}-{number}" for number in itertools.count(2))
 
 
 class Folder:
-    """Keeps a plan's runs in `path`/.neurosim, and lets one command at a time write there.
+    """Keeps runs in `path`/.neurosim. Entering it waits until no other command writes there."""
 
-    `inputs` are files that were read when the experiment was defined.
-    """
-
-    def __init__(self, path: Path, plan: Plan, inputs: Digests | None = None) -> None:
-        self.path, self._plan = path, plan
-        self._store = path / ".neurosim"
-        script = plan.experiment.function.__globals__.get("__file__")
-        self._home = script and str(Path(script).absolute().parent)
-        self._identity = _identity(plan) | {"script": script and digest(script)}
-        self._inputs = dict(inputs or {})
-        self._modules_seen = 0
+    def __init__(self, path: Path, plan: Plan, provenance: Provenance) -> None:
+        self.path, self._plan, self._provenance = path, plan, provenance
+        self.outputs = Outputs(path)
+        self._store = path / STORE
+        self._description = self._store / "plan.json"
         self._lock = filelock.FileLock(self._store / "lock")
-        self._claim()
 
-    @classmethod
-    def numbered(cls, plan: Plan, inputs: Digests | None = None) -> Self:
-        """Take the first of results/NAME, results/NAME-2... that is free or holds this plan."""
-        name = re.sub(r"[^\w-]+", "-", plan.experiment.name)
-        suffixes = itertools.chain([""], (f"-{number}" for number in itertools.count(2)))
-        while True:
-            with contextlib.suppress(OccupiedError):
-                return cls(DEFAULT_PARENT / (name + next(suffixes)), plan, inputs)
-
-    def _claim(self) -> None:
+    def __enter__(self) -> Self:
         if self.path.is_file():
-            raise self._occupied("is a file")
-        if self.path.is_dir() and not (self._store / "plan.json").exists():
-            for entry in sorted(self.path.glob("[!.]*")):
-                if entry.name not in _SYSTEM_FILES:
-                    raise self._occupied(f"holds other files, such as {entry.name}")
+            raise occupied(self.path, "is a file")
+        if self.path.is_dir() and not self._description.exists():
+            names = sorted(filter(is_visible, (entry.name for entry in self.path.iterdir())))
+            if names:
+                raise occupied(self.path, f"holds other files, such as {names[0]}")
         self._store.mkdir(parents=True, exist_ok=True)
-        self._wait_for_lock()
-        try:
-            if any(self._store.glob("run-*.json")):
-                self._inputs |= self._require_same_plan()
-            self._note_inputs({})
-        except BaseException:
-            self._lock.release()
-            raise
-
-    def _wait_for_lock(self) -> None:
         for attempt in itertools.count():
             with contextlib.suppress(filelock.Timeout):
                 self._lock.acquire(timeout=0.5)
-                return
-            if attempt == 0 and (self._store / "plan.json").exists():
-                self._require_same_plan()
-                logger.warning("The same command is at work in %s. Waiting for it.", self.path)
-
-    def _require_same_plan(self) -> Digests:
-        """Return the files on which the stored runs depend, if nothing about them has changed."""
-        try:
-            stored = json.loads((self._store / "plan.json").read_bytes())
-            identity, inputs = stored["identity"], stored["inputs"]
-        except (FileNotFoundError, ValueError, KeyError, TypeError):
-            raise self._occupied("holds results whose description is damaged") from None
-        # A script that was moved or copied uses the files beside it, not those beside the old one.
-        if (home := stored.get("home")) and self._home:
-            inputs |= {
-                str(self._home / Path(file).relative_to(home)): before
-                for file, before in inputs.items()
-                if Path(file).is_relative_to(home)
-            }
-        for file, before in inputs.items():
-            if digest(file) not in (before, None):
-                raise self._occupied(f"holds results from before {file} was changed")
-        for key in self._identity | identity:
-            before, now = identity.get(key), self._identity.get(key)
-            if before != now:
-                detail = "" if key in _HASHED else f": {_brief(before)}, not {_brief(now)}"
-                raise self._occupied(f"holds results that differ in {key}{detail}")
-        return inputs
-
-    def _occupied(self, reason: str) -> OccupiedError:
-        return OccupiedError(f"{self.path} {reason}. It is left as it is: choose another --out.")
-
-    def __enter__(self) -> Self:
+                break
+            if attempt == 0:
+                self.load()
+                logger.warning("Another command is at work in %s. Waiting for it.", self.path)
         return self
 
     def __exit__(self, *_: object) -> None:
         self._lock.release()
 
     def load(self) -> dict[Job, Outcome]:
-        """Return the runs that are here. One that cannot be read counts as not yet made."""
-        outcomes = {}
-        for job in self._plan.jobs:
-            with contextlib.suppress(FileNotFoundError, ValueError, KeyError, TypeError):
-                stored = json.loads(self._file(job).read_bytes())
-                outcomes[job] = Outcome(*(stored[name] for name in _STORED))
+        """Return the runs that are here, if all belong to the plan. Damaged ones are left out."""
+        files = sorted(self._store.glob("run-*.json"))
+        if files:
+            self._require_same_provenance()
+        jobs, outcomes = {job.key: job for job in self._plan.jobs} if files else {}, {}
+        for file in files:
+            try:
+                stored = json.loads(file.read_bytes())
+                key = run_key(stored["settings"], stored["seed"])
+                outcome = Outcome(*(stored[name] for name in _STORED))
+            except (FileNotFoundError, ValueError, KeyError, TypeError):
+                continue
+            if key not in jobs:
+                raise occupied(self.path, f"holds runs {self._outside_plan(stored)}")
+            outcomes[jobs[key]] = outcome
         return outcomes
 
-    def save(self, job: Job, outcome: Outcome) -> None:
-        self._note_inputs(outcome.inputs)
-        stored = {"settings": job.condition.cells, "seed": job.seed}
-        _write(self._file(job), stored | {name: getattr(outcome, name) for name in _STORED})
-
-    def _file(self, job: Job) -> Path:
-        return self._store / f"run-{job.number}.json"
-
-    def _note_inputs(self, read: Digests) -> None:
-        for file, now in read.items():
-            if self._inputs.get(file, now) != now:
-                raise SimulationError(
-                    f"{file} changed while the experiment ran, so later runs would not match the "
-                    "earlier ones. Put it back to carry on, or choose another --out."
-                )
-        if len(sys.modules) == self._modules_seen and read.keys() <= self._inputs.keys():
-            return
-        self._modules_seen = len(sys.modules)
-        self._inputs = digests(user_modules()) | read | self._inputs
-        stored = {"identity": self._identity, "home": self._home, "inputs": self._inputs}
-        _write(self._store / "plan.json", stored)
-
-    @contextlib.contextmanager
-    def staging(self) -> Iterator[Path]:
-        """Give an empty folder, whose files move into this one only when all are written."""
-        stage = self._store / "staging"
-        shutil.rmtree(stage, ignore_errors=True)
-        stage.mkdir()
+    def _require_same_provenance(self) -> None:
         try:
-            yield stage
-            for file in sorted(stage.iterdir()):
-                file.replace(self.path / file.name)
-        finally:
-            shutil.rmtree(stage, ignore_errors=True)
+            difference = self._provenance.difference(json.loads(self._description.read_bytes()))
+        except (FileNotFoundError, ValueError, KeyError, TypeError):
+            difference = "whose description is damaged"
+        if difference:
+            raise occupied(self.path, f"holds results {difference}")
 
+    def _outside_plan(self, stored: dict[str, Any]) -> str:
+        planned = [condition.values for condition in self._plan.conditions]
+        for key in stored["settings"] | planned[0]:
+            before = as_text(stored["settings"].get(key, "unset"))
+            now = dict.fromkeys(as_text(values.get(key, "unset")) for values in planned)
+            if before not in now:
+                return f"that differ in the setting {key}: {before}, not {','.join(now)}"
+        return f"that this command leaves out, such as one of seed {stored['seed']}"
 
-def _identity(plan: Plan) -> dict[str, Any]:
-    values = [v for each in plan.conditions for v in (each.settings | each.overrides).values()]
-    paths = dict.fromkeys(value for value in values if isinstance(value, Path))
-    # The text of a long array or table leaves most of it out.
-    objects = {id(v): v for v in values if not isinstance(v, str | int | float | Path | None)}
-    return {
-        "format": FORMAT,
-        "experiment": plan.experiment.name,
-        **{f"setting {key}": values for key, values in plan.settings.items()},
-        "first seed": plan.seed,
-        "number of runs": len(plan.jobs),
-        **{f"version of {name}": version for name, version in versions().items()},
-        "data": [*map(digest, paths), *dict.fromkeys(map(hash_of, objects.values()))],
-        "code": fingerprint(plan.experiment.function),
-    }
+    def claim(self, *, has_runs: bool) -> None:
+        """Make the folder this plan's."""
+        if has_runs:
+            self._provenance.inherit(json.loads(self._description.read_bytes()))
+        else:
+            self.outputs.clear()
+        _write(self._description, self._provenance.as_json())
 
-
-def _brief(value: Any) -> str:
-    if value is None:
-        return "unset"
-    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
+    def save(self, job: Job, outcome: Outcome) -> None:
+        if self._provenance.note(outcome.imported):
+            _write(self._description, self._provenance.as_json())
+        stored = {"settings": job.condition.values, "seed": job.seed}
+        file = self._store / f"run-{digest_of_text(job.condition.values)[:16]}-{job.seed}.json"
+        _write(file, stored | {name: getattr(outcome, name) for name in _STORED})
 
 
 def _write(path: Path, content: Any) -> None:

@@ -1,48 +1,38 @@
-"""Making one run, and keeping what came of it as plain data."""
+"""What came of one run, as plain data."""
 
-import bdb
-import contextlib
 import dataclasses
-import random
+import json
 import traceback
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
-import numpy as np
-
-from neurosim.errors import NeurosimError, ValidationError
-from neurosim.experiment.definition import Experiment
-from neurosim.experiment.inputs import Digests, files_read, is_library_file
-from neurosim.experiment.overrides import Overrides
-from neurosim.experiment.plan import Job
+from neurosim.errors import NeurosimError
+from neurosim.experiment.inputs import Digests
+from neurosim.experiment.sources import is_library_file, is_neurosims
 
 
 @dataclasses.dataclass
 class Outcome:
-    """A run's measures and log, or else why it failed. `showcase` alone is never stored."""
+    """A run's measures and log, or else why it failed. Only the first three are stored."""
 
     measures: dict[str, Any] = dataclasses.field(default_factory=dict)
     log: dict[str, list[Any]] = dataclasses.field(default_factory=dict)
     has_showcase: bool = False
-    inputs: Digests = dataclasses.field(default_factory=dict)
+    imported: Digests = dataclasses.field(default_factory=dict)
     failure: str = ""
+    is_refusal: bool = False
+    """Whether a value was refused, or memory ran out, before the run's first trial."""
     showcase: Callable[[], Mapping[str, Any]] | None = None
 
-
-def perform(experiment: Experiment, job: Job) -> Outcome:
-    """Make a run. Its own failure is an outcome; a fault that all runs would share is raised."""
-    try:
-        with as_run(job), files_read() as inputs:
-            result = experiment(job.seed, **job.condition.settings)
-        log = result.log_columns()
-    except bdb.BdbQuit:  # The user has quit the debugger, and wants no further run.
-        raise KeyboardInterrupt from None
-    except (Exception, SystemExit) as error:
-        return Outcome(failure=describe(error))
-    outcome = Outcome(dict(result.measures), log, result.showcase is not None, inputs)
-    outcome.showcase = result.showcase
-    _require_own_names(job, outcome)
-    return outcome
+    def difference(self, other: "Outcome", excepted: Collection[str]) -> str | None:
+        """Return the name of a measure or a column of the log in which two runs differ."""
+        for ours, theirs in [(self.measures, other.measures), (self.log, other.log)]:
+            for name in ours | theirs:
+                # As text, in which NaN equals itself.
+                is_same = json.dumps(ours.get(name, "")) == json.dumps(theirs.get(name, ""))
+                if not is_same and name not in excepted:
+                    return name
+        return None
 
 
 def describe(error: BaseException) -> str:
@@ -50,32 +40,7 @@ def describe(error: BaseException) -> str:
     is_ours = isinstance(error, NeurosimError)
     place = ""
     for frame, line in traceback.walk_tb(error.__traceback__):
-        file, package = frame.f_code.co_filename, frame.f_globals.get("__name__", "").split(".")[0]
-        if package != "neurosim" and not is_library_file(file):
+        file, module = frame.f_code.co_filename, frame.f_globals.get("__name__", "")
+        if not is_neurosims(module) and not is_library_file(file):
             place = f" ({file}, line {line})"
     return f"{error}{place}" if is_ours else f"{type(error).__name__}: {error}{place}"
-
-
-def _require_own_names(job: Job, outcome: Outcome) -> None:
-    taken = job.condition.cells | {"seed": job.seed, "failed": False, "failure": ""}
-    columns = [*((name, [value]) for name, value in outcome.measures.items()), *outcome.log.items()]
-    for name, values in columns:
-        if name in taken and any(value != taken[name] for value in values):
-            raise ValidationError(
-                f"A run gives {name!r}, but the tables already have a column of that name, for a "
-                "setting, the seed or failures. Rename one of the two."
-            )
-
-
-@contextlib.contextmanager
-def as_run(job: Job) -> Iterator[None]:
-    """Apply a run's overrides, and seed the global generators in case it draws from them."""
-    numpy_state, python_state = np.random.get_state(), random.getstate()
-    np.random.seed(job.seed % 2**32)
-    random.seed(job.seed)
-    try:
-        with Overrides(job.condition.overrides).applied():
-            yield
-    finally:
-        np.random.set_state(numpy_state)
-        random.setstate(python_state)

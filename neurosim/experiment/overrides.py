@@ -1,19 +1,13 @@
 """Overrides: network parameters that are set from outside the code that builds the network."""
 
-import bdb
-import contextlib
-from collections.abc import Callable, Mapping
+import weakref
+from collections.abc import Mapping
 from typing import Any
 
-from neurosim.describe.changes import fingerprint
+from neurosim.describe.changes import Fingerprint, fingerprint
 from neurosim.describe.network import Network
 from neurosim.describe.sheets import TYPES, apply_sheet
-from neurosim.errors import UnknownNameError, ValidationError
-from neurosim.run.hooks import hooked
-
-
-class _ProbeOver(BaseException):
-    """Ends a probe. It is no `Exception`, so that the run's own handlers let it through."""
+from neurosim.errors import SimulationError, UnknownNameError, ValidationError
 
 
 class Overrides:
@@ -22,45 +16,28 @@ class Overrides:
     def __init__(self, values: Mapping[str, Any]) -> None:
         self._values = values
         self._unmatched = dict.fromkeys(values, "The experiment builds no Simulator.")
-        self._replaced: dict[tuple[str, str], Any] = {}
+        self._originals: dict[tuple[str, str], Any] = {}
+        self._in_force: weakref.WeakKeyDictionary[Network, set[str]] = weakref.WeakKeyDictionary()
 
-    def applied(self) -> contextlib.AbstractContextManager[None]:
-        """Set each parameter in every network that has it, as this block builds simulators."""
-        return hooked(self._prepare) if self._values else contextlib.nullcontext()
+    @property
+    def are_all_matched(self) -> bool:
+        return not self._unmatched
 
-    def probe(self, run: Callable[[], object]) -> bool:
-        """Start a run, to refuse what fits none of the networks built before its first trial.
-
-        Return False if the run failed too early to tell.
-        """
-
-        def stop() -> None:
-            raise _ProbeOver
-
-        def prepare(network: Network) -> None:
-            try:
-                self._prepare(network)
-            except ValidationError as error:
-                raise _ProbeOver from error
-            if not self._unmatched:
-                stop()
-
-        try:
-            with hooked(prepare, tick=stop):
-                run()
-        except _ProbeOver as over:
-            if over.__cause__:
-                raise over.__cause__ from None
-        except bdb.BdbQuit:
-            raise KeyboardInterrupt from None
-        except (Exception, SystemExit):
-            return False
-        for key, reason in self._unmatched.items():
+    def require_all_matched(self) -> None:
+        if self._unmatched:
+            key, reason = next(iter(self._unmatched.items()))
             raise ValidationError(f"Cannot set {key}. {reason}")
-        return True
 
-    def _prepare(self, network: Network) -> None:
-        before = fingerprint(network)
+    def apply(self, network: Network) -> None:
+        """Set, in place, each parameter that the network has. Refuse to undo the run's changes."""
+        if self._values:
+            before = fingerprint(network)
+            setters = self._set(network)
+            self._require_unchanged(network, setters, before)
+            self._in_force[network] = set(setters)
+
+    def _set(self, network: Network) -> dict[str, str]:
+        """Return the key that set each address."""
         selectors = {key: _split(key, network) for key in self._values}
         setters: dict[str, str] = {}
         matched = []
@@ -76,16 +53,22 @@ class Overrides:
                 setters |= dict.fromkeys(addresses, key)
                 matched.append(key)
                 self._unmatched.pop(key, None)
-        for key in set(matched) - set(setters.values()):
-            raise ValidationError(f"{key} has no effect: other keys set the same parameters.")
-        after = fingerprint(network)
-        for address in setters.keys() & before.keys():
-            # A copy of a simulator arrives with the override already in place.
-            first = self._replaced.setdefault((network.name, address), before[address])
-            if before[address] not in (first, after.get(address)):
-                raise ValidationError(
-                    f"The run itself changes {address}, from {first[0]} to {before[address][0]}, "
-                    f"which setting {setters[address]} would undo. Make it a setting instead."
+        if idle := [key for key in matched if key not in setters.values()]:
+            raise ValidationError(f"{idle[0]} has no effect: other keys set the same parameters.")
+        return setters
+
+    def _require_unchanged(
+        self, network: Network, setters: dict[str, str], before: Fingerprint
+    ) -> None:
+        after, in_force = fingerprint(network), self._in_force.get(network, ())
+        for address in sorted(setters.keys() & before.keys()):
+            original = self._originals.setdefault((network.name, address), before[address])
+            # A network that is new may be built as the first was, or be a copy of that one.
+            is_as_built = address not in in_force and before[address] == original
+            if before[address] != after.get(address) and not is_as_built:
+                raise SimulationError(
+                    f"The run itself changes {address} to {before[address][0]}, which setting "
+                    f"{setters[address]} would undo. Make it a setting instead."
                 )
 
 

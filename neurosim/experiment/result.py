@@ -60,7 +60,6 @@ def _plain(value: Any, dimensions: int, demand: str) -> Any:
     items = [item.item() if isinstance(item, np.generic) else item for item in array.flat]
     if array.ndim != dimensions:
         raise ValidationError(f"{demand}, but its shape is {array.shape}.")
-    for item in items:
-        if not isinstance(item, int | float | str | None):
-            raise ValidationError(f"{demand}, but it holds a {type(item).__name__}.")
+    if others := [item for item in items if not isinstance(item, int | float | str | None)]:
+        raise ValidationError(f"{demand}, but it holds a {type(others[0]).__name__}.")
     return items if dimensions else items[0]

@@ -14,7 +14,13 @@ from typing import TYPE_CHECKING, Any
 from neurosim.experiment.outcome import Outcome
 from neurosim.experiment.plan import Job, Plan, versions
 from neurosim.experiment.settings import as_text
-from neurosim.experiment.summary import IF_CONVERGED, Estimate, summarise
+from neurosim.experiment.summary import (
+    IF_CONVERGED,
+    Estimate,
+    apparent_ranges,
+    capped_ranges,
+    summarise,
+)
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -49,13 +55,13 @@ class Results:
         self.failures = {
             plan.label(job): run.failure for job, run in self._outcomes.items() if run.failure
         }
-        self._conditions = [
-            (
-                {key: condition.cells[key] for key in self.swept},
-                list(summarise([outcomes[job] for job in jobs], plan.published(condition))),
-            )
-            for condition, jobs in itertools.groupby(plan.jobs, lambda job: job.condition)
-        ]
+        apparent = apparent_ranges(list(self._outcomes.values()))
+        self._conditions: list[tuple[dict[str, Any], list[Estimate]]] = []
+        for condition, jobs in itertools.groupby(plan.jobs, lambda job: job.condition):
+            cells, runs = condition.cells, [outcomes[job] for job in jobs]
+            ranges = apparent | capped_ranges(runs, cells) | experiment.ranges
+            estimates = list(summarise(runs, plan.published(condition), ranges))
+            self._conditions.append(({key: cells[key] for key in self.swept}, estimates))
 
     @functools.cached_property
     def runs(self) -> pd.DataFrame:
@@ -102,6 +108,17 @@ class Results:
         ]
         table = pd.DataFrame(rows, columns=heads)
         return table if any(row[-1] for row in rows) else table.iloc[:, :-1]
+
+    def main_measures(self) -> list[str]:
+        """Return the measures that have a published figure, or else those over all runs."""
+        rows = [row for _, estimates in self._conditions for row in estimates]
+        published = [row.measure for row in rows if not math.isnan(row.published)]
+        overall = [row.measure for row in rows if not row.measure.endswith(IF_CONVERGED)]
+        return list(dict.fromkeys(published or overall))
+
+    def settings_as_text(self) -> dict[str, str]:
+        """Return each setting's values as they are typed on the command line."""
+        return {key: ", ".join(map(as_text, values)) for key, values in self.settings.items()}
 
     def write_tables(self, folder: Path) -> None:
         """Write runs.csv, epochs.csv and summary.json."""

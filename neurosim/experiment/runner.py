@@ -1,12 +1,10 @@
-"""Carrying out a plan: the runs that are missing, then the tables, then the report."""
+"""Carrying out a plan: a check of the stored runs, the missing ones, the tables and the report."""
 
-import functools
 import logging
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 from rich import progress
 from rich.console import Console
@@ -14,81 +12,148 @@ from rich.console import Console
 from neurosim.build.steps import INTERPRETED
 from neurosim.describe.parameters import checked
 from neurosim.errors import SimulationError, ValidationError
-from neurosim.experiment.folder import Folder
-from neurosim.experiment.outcome import Outcome, as_run, describe, perform
-from neurosim.experiment.overrides import Overrides
+from neurosim.experiment.folder import Folder, OccupiedError, occupied
+from neurosim.experiment.outcome import Outcome
 from neurosim.experiment.plan import Condition, Job, Plan
+from neurosim.experiment.provenance import Provenance
+from neurosim.experiment.reporting import add_report, best_to_show
 from neurosim.experiment.results import Results
-from neurosim.experiment.workers import run_here
+from neurosim.experiment.single_run import probe
+from neurosim.experiment.tally import Tally
+from neurosim.experiment.workers import Finish, run_here
 
 logger = logging.getLogger("neurosim")
+
+MakeRuns = Callable[[Sequence[Job], Finish], None]
 
 
 def carry_out(
     plan: Plan,
-    folder: Folder | None,
+    folders: Iterable[Path],
     *,
     workers: int | None = None,
     cluster: str | None = None,
     report: bool = True,
 ) -> Results:
-    """Make the runs that `folder` lacks. A failed run is not stored, so it is tried again."""
-    outcomes = folder.load() if folder else {}
-    if outcomes:
-        logger.info("%d of the %d runs are already on disk.", len(outcomes), len(plan.jobs))
-    # Seed by seed, so that a fault in any condition shows early.
-    missing = sorted((job for job in plan.jobs if job not in outcomes), key=lambda job: job.seed)
+    """Write to the first of `folders` that is free or holds runs of this plan, if any is given."""
+    make = _executor(plan, workers, cluster)
+    _check_overrides(plan)
+    provenance, refusal = None, None
+    repeats: dict[Job, Outcome] = {}
+    for path in folders:
+        provenance = provenance or Provenance(plan)
+        try:
+            with Folder(path, plan, provenance) as folder:
+                stored = _confirmed(plan, folder, make, repeats)
+                folder.claim(has_runs=bool(stored))
+                outcomes = _complete(plan, stored, make, folder.save)
+                return _write(plan, outcomes, folder, report)
+        except OccupiedError as error:
+            refusal = error
+    if refusal:
+        raise refusal
+    return Results(plan, _complete(plan, {}, make, lambda job, outcome: None))
+
+
+def _executor(plan: Plan, workers: int | None, cluster: str | None) -> MakeRuns:
     if cluster and workers is not None:
         raise ValidationError("Give --workers or --cluster, not both: a cluster has its own.")
-    workers = checked(workers, int | None, "The number of workers", low=1) or _usable_cores()
-    _check_overrides(plan, missing)
-    bar = _progress_bar()
-    task = bar.add_task(plan.experiment.name, total=len(plan.jobs), completed=len(outcomes))
-    failures: set[str] = set()
-    showable: dict[Job, Outcome] = {}
+    count = checked(workers, int | None, "The number of workers", low=1) or _usable_cores()
+    if min(count, len(plan.jobs)) > (most := max(64, 4 * _usable_cores())):
+        raise ValidationError(f"--workers must be at most {most} on this machine, not {count}.")
 
-    def finish(job: Job, outcome: Outcome) -> None:
-        outcomes[job] = outcome
-        if folder and not outcome.failure:
-            folder.save(job, outcome)
-        if outcome.failure and outcome.failure not in failures:
-            failures.add(outcome.failure)
-            logger.warning("A run failed (%s): %s", plan.label(job), outcome.failure)
-        # A showcase holds on to its whole simulator, so keep only the one that may be used.
-        showable[job] = outcome
-        for other in showable.keys() - {_best_to_show(showable)}:
-            showable.pop(other).showcase = None
-        bar.advance(task)
-
-    with bar:
-        if cluster and missing:
+    def make(jobs: Sequence[Job], finish: Finish) -> None:
+        if cluster and jobs:
             from neurosim.experiment.cluster import run_on_cluster
 
-            run_on_cluster(plan.experiment, missing, finish, cluster)
+            run_on_cluster(plan, jobs, finish, cluster)
         else:
-            run_here(plan.experiment, missing, finish, workers)
-    if all(outcome.failure for outcome in outcomes.values()):
-        raise SimulationError(f"No run succeeded. {outcomes[plan.jobs[0]].failure}")
+            run_here(plan.packed, jobs, finish, count)
+
+    return make
+
+
+def _check_overrides(plan: Plan) -> None:
+    passed: set[Condition] = set()
+    attempts = (job for job in plan.jobs if job.condition.has_overrides)
+    for job in attempts:
+        # Past a second seed that fails early, the runs themselves will tell why.
+        if job.condition not in passed and (probe(plan.packed, job) or job.seed > plan.seed):
+            passed.add(job.condition)
+
+
+def _confirmed(
+    plan: Plan, folder: Folder, make: MakeRuns, repeats: dict[Job, Outcome]
+) -> dict[Job, Outcome]:
+    """Return the stored runs, if one of each condition comes out the same when it is repeated.
+
+    No hash can cover all that a run reads.
+    """
+    stored = folder.load()
+    if not stored:
+        return stored
+    samples = {job.condition: job for job in sorted(stored, key=lambda job: -job.number)}
+    if shown := best_to_show(stored):  # The report would repeat this one anyway.
+        samples[shown.condition] = shown
+    logger.info(
+        "%s holds %d of the %d runs. Repeating %d to check them.",
+        *(folder.path, len(stored), len(plan.jobs), len(samples)),
+    )
+
+    def keep(job: Job, outcome: Outcome) -> None:
+        repeats[job] = outcome
+        outcome.showcase = outcome.showcase if job is shown else None
+
+    needed = [job for job in samples.values() if job not in repeats]
+    make(sorted(needed, key=lambda job: (job is not shown, job.number)), keep)
+    for job in samples.values():
+        again, start = repeats[job], f"holds a run ({plan.label(job)}) that now"
+        if again.failure:
+            raise occupied(folder.path, f"{start} fails: {again.failure.rstrip('.')}")
+        if name := again.difference(stored[job], plan.experiment.unrepeatable):
+            raise occupied(
+                folder.path,
+                f"{start} gives another {name}, so its data or code have changed",
+                f" If no seed fixes {name}, as with a time, give the experiment "
+                f"unrepeatable=[{name!r}].",
+            )
+        stored[job].showcase = again.showcase
+    return stored
+
+
+def _complete(
+    plan: Plan, stored: dict[Job, Outcome], make: MakeRuns, save: Finish
+) -> dict[Job, Outcome]:
+    """Make the missing runs. A failed one is not saved, so the next command tries it again."""
+    tally, bar = Tally(plan), _progress_bar()
+    for job, outcome in stored.items():
+        tally.add(job, outcome)
+    task = bar.add_task(plan.experiment.name, total=len(plan.jobs), completed=len(stored))
+
+    def finish(job: Job, outcome: Outcome) -> None:
+        tally.add(job, outcome)
+        if not outcome.failure:
+            save(job, outcome)
+        bar.advance(task)
+
+    # Seed by seed, so that a fault in any condition shows early.
+    missing = sorted((job for job in plan.jobs if job not in stored), key=lambda job: job.seed)
+    with bar:
+        make(missing, finish)
+    tally.close()
+    if all(outcome.failure for outcome in tally.outcomes.values()):
+        raise SimulationError(f"No run succeeded. {tally.outcomes[plan.jobs[0]].failure}")
+    return tally.outcomes
+
+
+def _write(plan: Plan, outcomes: dict[Job, Outcome], folder: Folder, report: bool) -> Results:
     results = Results(plan, outcomes)
-    if folder:
-        results.folder = folder.path
-        with folder.staging() as stage:
-            results.write_tables(stage)
-        is_outdated = missing and (folder.path / "report.html").exists()
-        if report or is_outdated:
-            _write_report(plan, outcomes, results, folder)
+    results.folder = folder.path
+    with folder.outputs.writing(replace=True) as stage:
+        results.write_tables(stage)
+    if report:
+        add_report(plan, outcomes, results, folder)
     return results
-
-
-def _check_overrides(plan: Plan, jobs: list[Job]) -> None:
-    checked_already: set[Condition] = set()
-    for job in jobs:
-        condition = job.condition
-        if condition.overrides and condition not in checked_already:
-            run = functools.partial(plan.experiment, job.seed, **condition.settings)
-            with as_run(job):
-                if Overrides(condition.overrides).probe(run):
-                    checked_already.add(condition)
 
 
 def _usable_cores() -> int:
@@ -111,47 +176,3 @@ def _progress_bar() -> progress.Progress:
         refresh_per_second=4,
         disable=INTERPRETED,  # it would erase a debugger's prompt
     )
-
-
-def _best_to_show(outcomes: Mapping[Job, Outcome]) -> Job | None:
-    """The first run that converged, or else the first of all."""
-    return min(
-        (job for job, outcome in outcomes.items() if outcome.has_showcase),
-        key=lambda job: (not outcomes[job].measures.get("converged"), job.number),
-        default=None,
-    )
-
-
-def _write_report(
-    plan: Plan, outcomes: Mapping[Job, Outcome], results: Results, folder: Folder
-) -> None:
-    import xarray
-    from matplotlib.figure import Figure
-
-    from neurosim.view.report import write_report
-
-    if job := _best_to_show(outcomes):
-        results.showcased = plan.label(job)
-        for name, item in _showcase(plan, job, outcomes[job], folder.path).items():
-            if not isinstance(item, Figure | xarray.Dataset):
-                raise ValidationError(
-                    f"The showcase's {name!r} must be a matplotlib Figure or a recording's `data`, "
-                    f"not a {type(item).__name__}. The tables are in {folder.path}."
-                )
-            (results.figures if isinstance(item, Figure) else results.recordings)[name] = item
-    with folder.staging() as stage:
-        write_report(results, stage)
-
-
-def _showcase(plan: Plan, job: Job, outcome: Outcome, path: Path) -> dict[str, Any]:
-    """A run that was made earlier or elsewhere is made again, and its seed makes it the same."""
-    outcome = outcome if outcome.showcase else perform(plan.experiment, job)
-    try:
-        if outcome.showcase is None:
-            raise SimulationError(outcome.failure)
-        with as_run(job):
-            return dict(outcome.showcase())
-    except Exception as error:
-        raise SimulationError(
-            f"The tables are in {path}, but the showcase failed: {describe(error)}"
-        ) from error

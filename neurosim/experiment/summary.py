@@ -1,6 +1,7 @@
 """Means over runs, with their 95% confidence intervals, beside the published figures."""
 
 import math
+import re
 import statistics
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 from neurosim.experiment.outcome import Outcome
 
 IF_CONVERGED = " if converged"
+_PERCENTAGE = re.compile("accuracy|percent|pct|%", re.IGNORECASE)
 
 
 class Estimate(NamedTuple):
@@ -19,7 +21,11 @@ class Estimate(NamedTuple):
     published: float
 
 
-def summarise(outcomes: Sequence[Outcome], published: Mapping[str, float]) -> Iterator[Estimate]:
+def summarise(
+    outcomes: Sequence[Outcome],
+    published: Mapping[str, float],
+    ranges: Mapping[str, tuple[float, float]],
+) -> Iterator[Estimate]:
     """Summarise one condition. A failed run has no measures, and counts in a row of its own."""
     samples: dict[str, list[Any]] = {}
     some_stuck = not all(outcome.measures.get("converged", True) for outcome in outcomes)
@@ -33,7 +39,38 @@ def summarise(outcomes: Sequence[Outcome], published: Mapping[str, float]) -> It
     if any(outcome.failure for outcome in outcomes):
         samples["failed"] = [bool(outcome.failure) for outcome in outcomes]
     for name, values in samples.items():
-        yield Estimate(name, len(values), *interval(values), published.get(name, math.nan))
+        mean, low, high = interval(values)
+        if not math.isnan(low):
+            least, most = ranges.get(name.removesuffix(IF_CONVERGED), (-math.inf, math.inf))
+            low, high = min(max(low, least), mean), max(min(high, most), mean)
+        yield Estimate(name, len(values), mean, low, high, published.get(name, math.nan))
+
+
+def apparent_ranges(outcomes: Sequence[Outcome]) -> dict[str, tuple[float, float]]:
+    """Tell each measure's possible range from the runs of all conditions.
+
+    What is never negative is an amount, and what never passes 1 either is a share.
+    """
+    ranges = {}
+    for name in {name for outcome in outcomes for name in outcome.measures}:
+        values = [run.measures[name] for run in outcomes if _is_number(run.measures.get(name))]
+        if values and min(values) >= 0:
+            wholes = (1, 100) if _PERCENTAGE.search(name) else (1,)
+            ranges[name] = 0.0, float(next((n for n in wholes if max(values) <= n), math.inf))
+    return ranges
+
+
+def capped_ranges(
+    outcomes: Sequence[Outcome], settings: Mapping[str, Any]
+) -> dict[str, tuple[float, float]]:
+    """A setting such as `max_epochs` bounds the measure `epochs`, if the runs bear that out."""
+    ranges = {}
+    for key, most in settings.items():
+        name = key.removeprefix("max_")
+        values = [run.measures[name] for run in outcomes if _is_number(run.measures.get(name))]
+        if name != key and _is_number(most) and values and all(0 <= x <= most for x in values):
+            ranges[name] = 0.0, float(most)
+    return ranges
 
 
 def _is_number(value: Any) -> bool:

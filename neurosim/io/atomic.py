@@ -21,6 +21,17 @@ def atomic_writer(path: FilePath) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        move(draft, target)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def move(source: Path, target: Path, shown: Path | None = None) -> None:
+    """Move a file onto another. Windows refuses while a program, such as Excel, has either open."""
+    try:
+        source.replace(target)
+    except PermissionError as error:
+        raise PermissionError(
+            f"Cannot replace {shown or target}. If another program has it open, close it there "
+            "and try again."
+        ) from error

@@ -4,22 +4,32 @@ import base64
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import pandas
 from matplotlib import pyplot
 from matplotlib.figure import Figure
 
 from neurosim import plot
-from neurosim.experiment import Results
-from neurosim.experiment.settings import as_text
-from neurosim.experiment.summary import IF_CONVERGED
 from neurosim.plot.curves import measures
-from neurosim.plot.samples import Samples
+from neurosim.plot.samples import Results, Samples
 from neurosim.view.content import page_content
 from neurosim.view.pages import render
 
 DOTS_PER_INCH, MOST_PANELS, MOST_CONDITIONS = 140, 4, 21
+
+
+class Reported(Results, Protocol):
+    """What this module reads of an experiment's results. Experiments import it, not the reverse."""
+
+    description: str
+    showcased: str
+    figures: dict[str, Any]
+    recordings: dict[str, Any]
+
+    def table(self) -> pandas.DataFrame: ...
+    def main_measures(self) -> list[str]: ...
+    def settings_as_text(self) -> dict[str, str]: ...
 
 
 class Picture(NamedTuple):
@@ -32,7 +42,7 @@ class Picture(NamedTuple):
     """In base64, so that the page stays whole when it is sent on by itself."""
 
 
-def write_report(results: Results, folder: Path) -> None:
+def write_report(results: Reported, folder: Path) -> None:
     """Write report.html, and each of its figures as a PNG file."""
     pictures: dict[str, Picture] = {}
     with pyplot.ioff():
@@ -48,14 +58,14 @@ def write_report(results: Results, folder: Path) -> None:
         summary=summary,
         details=details.split("\n\n") if details else [],
         table=_published_beside_ours(results),
-        settings={key: ", ".join(map(as_text, values)) for key, values in results.settings.items()},
+        settings=results.settings_as_text(),
         pictures=list(pictures.values()),
         content=results.recordings and page_content(results.recordings),
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
 
 
-def _published_beside_ours(results: Results) -> pandas.DataFrame:
+def _published_beside_ours(results: Reported) -> pandas.DataFrame:
     table, after_ours = results.table(), len(results.swept) + 2
     columns = list(range(table.shape[1]))
     if table.columns[-1] == "published":
@@ -71,13 +81,13 @@ def _saved(figure: Figure, name: str, path: Path) -> Picture:
     return Picture(path.name, title[:1].upper() + title[1:], str(figure.get_label()), width, png)
 
 
-def _figures(results: Results) -> Iterator[tuple[str, Figure]]:
+def _figures(results: Reported) -> Iterator[tuple[str, Figure]]:
     summary = results.summary
     conditions = summary.groupby("measure").size().to_numpy().max(initial=0)
-    published = summary["measure"][summary["published"].notna()]
-    main = (name for name in summary["measure"] if not name.endswith(IF_CONVERGED))
-    compared = list(dict.fromkeys(published if len(published) else main))
-    if (len(published) or results.swept) and 0 < conditions <= 2 * MOST_CONDITIONS:
+    compared = results.main_measures()
+    if (
+        summary["published"].notna().any() or results.swept
+    ) and 0 < conditions <= 2 * MOST_CONDITIONS:
         figure, panels = _panels(len(compared), 3.4, 1.2 + 0.3 * conditions)
         for ax, measure in zip(panels, compared, strict=False):
             plot.estimates(summary, measure, ax=ax)
