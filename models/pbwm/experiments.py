@@ -37,7 +37,7 @@ _MODERN_SETTINGS = ("layout", "output_empties", *_DOPAMINE_SETTINGS, "acetylchol
 
 
 def _ignored_in_scenes(settings: Mapping[str, Any]) -> dict[str, str]:
-    ignored = {}
+    ignored: dict[str, str] = {}
     if settings["lesion"] == "dopamine":
         ignored |= dict.fromkeys(_DOPAMINE_SETTINGS, "needs a lesion other than dopamine")
     if settings["algorithm"] != "modern":

@@ -24,7 +24,7 @@ def is_library_file(file: str) -> bool:
 def _library_folders() -> list[Path]:
     folders = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib", "scripts")]
     folders += [*site.getsitepackages(), site.getusersitepackages()]
-    return [Path(os.path.realpath(folder)) for folder in [*folders, Path(os.__file__).parent]]
+    return [Path(os.path.realpath(folder)) for folder in [*folders, str(Path(os.__file__).parent)]]
 
 
 def _was_installed(file: Path) -> bool:

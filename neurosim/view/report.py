@@ -12,21 +12,26 @@ from matplotlib.figure import Figure
 
 from neurosim import plot
 from neurosim.plot.curves import measures
-from neurosim.plot.samples import Results, Samples
+from neurosim.plot.samples import Samples
 from neurosim.view.content import page_content
 from neurosim.view.pages import render
 
 DOTS_PER_INCH, MOST_PANELS, MOST_CONDITIONS = 140, 4, 21
 
 
-class Reported(Results, Protocol):
+class Reported(Protocol):
     """What this module reads of an experiment's results. Experiments import it, not the reverse."""
 
     description: str
+    swept: list[str]
     showcased: str
     figures: dict[str, Any]
     recordings: dict[str, Any]
 
+    @property
+    def epochs(self) -> pandas.DataFrame: ...
+    @property
+    def summary(self) -> pandas.DataFrame: ...
     def table(self) -> pandas.DataFrame: ...
     def main_measures(self) -> list[str]: ...
     def settings_as_text(self) -> dict[str, str]: ...
@@ -95,7 +100,7 @@ def _figures(results: Reported) -> Iterator[tuple[str, Figure]]:
     if logged := measures(results.epochs):
         figure, panels = _panels(min(len(logged), 3), 4.6, 3.3)
         for ax, measure in zip(panels, logged, strict=False):
-            plot.learning_curves(results, measure, ax=ax)
+            plot.learning_curves(results.epochs, measure, by=results.swept, ax=ax)
         caption = (
             "Thick lines are means, bands hold the middle half of the runs, and thin lines are "
             "single runs. A run that has stopped counts with its last value."
