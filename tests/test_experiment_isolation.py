@@ -123,6 +123,14 @@ def test_a_lock_is_renewed_and_what_cannot_be_copied_is_refused():
     database.close()
 
 
+def test_a_recording_that_would_stay_empty_in_each_run_is_refused():
+    net = ns.Network()
+    net.add(leabra.Hidden("Hidden", 4))
+    recording = ns.Simulator(net).record("Hidden.act")
+    with pytest.raises(ns.SimulationError, match="a Recording cannot be copied"):
+        ns.Experiment(lambda seed: {"x": len(recording.data)}).run(1)
+
+
 def test_experiments_in_two_threads_keep_their_own_numbers():
     experiment = ns.Experiment(lambda seed: {"x": time.sleep(0.02) or np.random.random()})
     with ThreadPoolExecutor() as pool:

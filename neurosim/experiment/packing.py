@@ -25,6 +25,7 @@ from neurosim.describe.parameters import Parameters
 from neurosim.errors import ValidationError
 from neurosim.experiment.patches import present_state
 from neurosim.experiment.sources import is_neurosims, user_modules
+from neurosim.record.recording import Recording
 from neurosim.run.simulator import Simulator
 
 _LOCKS = {type(threading.Lock()): "Lock", type(threading.RLock()): "RLock"}
@@ -127,6 +128,8 @@ class _Pickler(cloudpickle.Pickler):
             return marshal.loads, (marshal.dumps(value),)
         if isinstance(value, Simulator):  # Its own pickle would part it from the user's network.
             return object.__new__, (type(value),), value.__getstate__() | {"network": value.network}
+        if isinstance(value, Recording):  # Its copy would not follow the simulator's.
+            return _NotCopied, ("Recording",)
         if type(value) in _LOCKS:
             return _new_lock, (_LOCKS[type(value)],)
         if isinstance(value, types.ModuleType) and id(vars(value)) in self._namespaces:
