@@ -246,6 +246,7 @@ def test_the_files_record_the_settings_and_keep_text_as_text(tmp_path):
         ("accuracy", [100, 100, 90], {}, (82.324, 100)),
         ("errors", [0, 0, 9], {}, (0, 15.908)),
         ("epochs", [50, 50, 41], {}, (34.092, 50)),
+        ("epochs", [2, 2, 11], {}, (1, 17.908)),
         ("change", [-1, -1, 8], {}, (-10.908, 14.908)),
         ("bias", [0, 0, 0.9], {"ranges": {"bias": (-1, 1)}}, (-0.991, 1)),
     ],

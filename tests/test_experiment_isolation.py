@@ -1,6 +1,7 @@
 """A seed's result depends on no other run, and not on the process that makes it."""
 
 import gc
+import os
 import sqlite3
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import threading
 import time
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -136,6 +138,23 @@ def test_experiments_in_two_threads_keep_their_own_numbers():
     with ThreadPoolExecutor() as pool:
         both = list(pool.map(lambda _: experiment.run(4, workers=1).runs.x.tolist(), range(2)))
     assert both == [[np.random.RandomState(seed).random() for seed in range(4)]] * 2
+
+
+def test_a_run_that_changes_folder_moves_no_other_run_and_no_result(tmp_path, monkeypatch):
+    def wanders(seed):
+        start = Path.cwd()
+        os.chdir("inner")
+        Path(f"{seed}.started").touch()
+        deadline = time.monotonic() + 60
+        while seed == 0 and not Path("3.started").exists() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        return {"start": start.name}
+
+    monkeypatch.chdir(tmp_path)
+    Path("inner").mkdir()
+    runs = ns.Experiment(wanders).run(4, workers=2, out="out", report=False).runs
+    assert runs.start.tolist() == [tmp_path.name] * 4
+    assert len(list(Path("out/.neurosim").glob("run-*"))) == 4
 
 
 def test_a_constant_of_neurosim_that_a_run_changes_is_put_back():

@@ -47,7 +47,7 @@ class Folder:
     def __init__(self, path: Path, plan: Plan, provenance: Provenance) -> None:
         self.path, self._plan, self._provenance = path, plan, provenance
         self.outputs = Outputs(path)
-        self._store = path / STORE
+        self._store = path.absolute() / STORE  # A run may change folder while another is saved.
         self._description = self._store / "plan.json"
         self._lock = filelock.FileLock(self._store / "lock")
 

@@ -37,11 +37,11 @@ class Provenance:
             "code": digest_of_text(plan.packed.unfiled_sources),
         }
         self._sources = digests(editable_modules().values())
-        files = [file for path in plan.paths for file in files_in(path)]
+        files = [file for path in plan.paths for file in files_in(path.absolute())]
         self._stamps = {file: _stamp(file) for file in files}
         self._files = digests(files)
         self._paths = plan.paths
-        self._data = {str(path): digest_of_data(path, self._files) for path in plan.paths}
+        self._data = {str(p): digest_of_data(p.absolute(), self._files) for p in plan.paths}
         self._data |= {
             f"the setting {key}={as_text(value)}": digest_of_object(value)
             for key, values in plan.inputs.items()

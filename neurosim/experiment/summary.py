@@ -69,7 +69,7 @@ def capped_ranges(
         name = key.removeprefix("max_")
         values = [run.measures[name] for run in outcomes if _is_number(run.measures.get(name))]
         if name != key and _is_number(most) and values and all(0 <= x <= most for x in values):
-            ranges[name] = 0.0, float(most)
+            ranges[name] = float(name == "epochs" and min(values) >= 1), float(most)
     return ranges
 
 

@@ -10,6 +10,7 @@ import logging
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 from neurosim.experiment.helper import Helper
 from neurosim.experiment.outcome import Outcome
@@ -42,6 +43,7 @@ class _JobQueue:
 
     def __init__(self, packed: Packed, jobs: Sequence[Job], finish: Finish) -> None:
         self._packed, self._waiting, self._finish = packed, collections.deque(jobs), finish
+        self._folder = str(Path.cwd())
         self._under_way = 0
         self._closed = False
         self._change = threading.Condition()
@@ -94,7 +96,7 @@ class _JobQueue:
         with self._change:
             if self._closed or not self._waiting:
                 return None
-            self._helpers.append(Helper(self._packed))
+            self._helpers.append(Helper(self._packed, self._folder))
             return self._helpers[-1]
 
     def _feed(self, helper: Helper) -> None:
