@@ -97,6 +97,18 @@ def test_run_writes_the_tables_and_prints_ours_beside_the_published(cli):
     assert "4/4" in err
 
 
+def test_a_report_needs_no_window_system(cli):
+    Path("matplotlibrc").write_text("backend: module://no_such_toolkit")
+    shows = "Result({'x': 1}, None, lambda: {'f': pyplot.figure()})"
+    Path("toy.py").write_text(
+        f"from matplotlib import pyplot\n{SCRIPT}@define_experiment\ndef e(seed): return {shows}"
+    )
+    environment = {name: value for name, value in os.environ.items() if name != "MPLBACKEND"}
+    command = [sys.executable, "-m", "neurosim", "run", "toy.py:e", "--runs", "1"]
+    subprocess.run(command, env=environment, check=True)
+    assert Path("results/e/f.png").exists()
+
+
 def test_set_wins_over_a_settings_file(cli):
     Path("s.toml").write_text("runs = 1\ngain = [3, 4]\nfail = 99")
     cli(*RUN, "--settings", "s.toml", "--set", "gain=5")

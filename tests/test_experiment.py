@@ -296,8 +296,10 @@ def test_an_absurd_number_of_runs_or_workers_is_refused_by_name(options, message
 
 
 def test_a_size_that_no_memory_holds_is_refused_once_and_by_name(caplog):
-    experiment = Experiment(lambda seed, samples=3: {"x": np.ones(samples).sum()})
-    with pytest.raises(ValidationError, match=f"Cannot run samples={10**17}: .*MemoryError"):
+    experiment = Experiment(lambda seed, samples=3: {"x": np.random.randint(2, size=samples).sum()})
+    with pytest.raises(
+        ValidationError, match=f"Cannot run samples={10**17}: MemoryError.*test_experiment"
+    ):
         experiment.run(25, settings={"samples": [3, 10**17]}, workers=1)
     assert not caplog.text
 

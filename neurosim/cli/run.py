@@ -82,6 +82,10 @@ def run(
         raise ValidationError(f"Unexpected {arguments[0]!r}. Give each setting as --set key=value.")
     from_file = read_settings(settings, experiment.settings) if settings else {}
     plan = Plan(experiment, from_file | parse_assignments(assignments or []), runs, seed, target)
+    if report and "MPLBACKEND" not in os.environ:
+        import matplotlib
+
+        matplotlib.use("Agg")  # Figures go to files, which needs no working window system.
     try:
         folders = [out] if out else numbered_paths(experiment.name)
         results = carry_out(plan, folders, workers=workers, cluster=cluster, report=report)

@@ -41,6 +41,9 @@ def describe(error: BaseException) -> str:
     place = ""
     for frame, line in traceback.walk_tb(error.__traceback__):
         file, module = frame.f_code.co_filename, frame.f_globals.get("__name__", "")
-        if not is_neurosims(module) and not is_library_file(file):
+        # Compiled libraries name their source files by relative paths.
+        if not is_neurosims(module) and not is_library_file(
+            frame.f_globals.get("__file__") or file
+        ):
             place = f" ({file}, line {line})"
     return f"{error}{place}" if is_ours else f"{type(error).__name__}: {error}{place}"
