@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 import neurosim as ns
 from neurosim import leabra
-from neurosim.describe.changes import fingerprint
+from neurosim.describe.changes import differences
 from neurosim.leabra import emergent
 
 PAIRS = {"Input": np.eye(4), "Output": np.eye(4)[::-1]}
@@ -132,10 +132,10 @@ def test_a_mechanism_is_not_shared_between_parts(net):
     ],
 )
 def test_a_faulty_sheet_changes_nothing(net, selector, values, message):
-    before = fingerprint(net)
+    before = net.own_copy()
     with pytest.raises(ns.ValidationError, match=message):
         ns.apply_sheet(net, [("Layer", {"inhibition.gi": 3}), (selector, values)])
-    assert fingerprint(net) == before
+    assert not differences(net, before)
 
 
 def test_a_sheet_between_epochs_takes_effect_or_is_refused(net):
