@@ -15,7 +15,7 @@ ORIENTATIONS = np.radians([0, 45, 90, 135])
 WAVELENGTHS = (3, 6, 12, 24)  # pixels
 REGION_SIGMA = 8  # pixels: the Gaussian window over which a sample averages
 TRAIN_GRID, TEST_GRID = (32, 24), (32, 12)  # 768 and 384 samples of each class
-SMALLEST_SIDE = 128
+SMALLEST_SIDE, MOST_ROWS, MOST_CLASSES = 128, 100_000, 1000
 IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".pgm", ".webp"}
 
 
@@ -29,9 +29,13 @@ def textures(
         rows: Keep only this many rows of each image, from the top.
     """
     if rows is not None:
-        checked(rows, int, "rows", low=SMALLEST_SIDE)
+        checked(rows, int, "rows", low=SMALLEST_SIDE, high=MOST_ROWS)
     paths = _choose(Path(data).expanduser(), classes)
-    return sample_images({path.stem: _grey_levels(path)[:rows] for path in paths})
+    images = {path.stem: _grey_levels(path) for path in paths}
+    tallest = max(map(len, images.values()))
+    if rows is not None and rows > tallest:
+        raise ValidationError(f"rows={rows}, but the tallest image has {tallest}.")
+    return sample_images({name: image[:rows] for name, image in images.items()})
 
 
 def sample_images(images: Mapping[str, ArrayLike]) -> Split:
@@ -111,6 +115,7 @@ def _choose(folder: Path, classes: int | Sequence[str]) -> list[Path]:
         chosen = [by_either[name.lower()] for name in classes]
     if len(chosen) < 2 or len(set(chosen)) < len(chosen):
         raise ValidationError(f"classes must give two or more different images, not {classes!r}.")
+    checked(len(chosen), int, "The number of classes", high=MOST_CLASSES)
     return chosen
 
 

@@ -9,6 +9,7 @@ from neurosim.tasks.split import Split
 TRIANGLES = np.maximum(6 - np.abs(np.arange(1, 22) - np.array([[11], [15], [7]])), 0)
 CLASS_TRIANGLES = np.array([[0, 1], [0, 2], [1, 2]])
 NOISE_FEATURES = 19
+MOST_SAMPLES = 1_000_000
 
 
 def waveforms(
@@ -17,10 +18,10 @@ def waveforms(
     """Draw waves of 21 points, each a random blend of two of three triangles, plus unit noise.
 
     The class is the pair of triangles. `noisy` adds 19 features of pure noise.
-    No classifier can do better than about 86.5%.
+    No classifier can do better than about 86.5%. Each set may have up to a million waves.
     """
-    checked(samples, int, "samples", low=2)
-    checked(test_samples, int, "test_samples", low=1)
+    checked(samples, int, "samples", low=2, high=MOST_SAMPLES)
+    checked(test_samples, int, "test_samples", low=1, high=MOST_SAMPLES)
     train_rng, test_rng = np.random.default_rng(seed).spawn(2)
     return Split(
         *_draw(samples, noisy, train_rng),

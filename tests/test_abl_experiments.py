@@ -35,6 +35,16 @@ def test_vowels_and_the_ensemble(shared):
     assert model.score(split.test_features, split.test_labels) > 0.62
 
 
+@pytest.mark.parametrize(
+    ("experiment", "setting"),
+    [("waveform", "samples"), ("textures", "classes"), ("textures", "rows")],
+)
+def test_a_huge_size_is_one_refusal_before_any_run(experiment, setting, tmp_path):
+    settings = {setting: 10**12} | ({"data": tmp_path} if experiment == "textures" else {})
+    with pytest.raises(ns.ValidationError, match=f"Setting {setting} must be at most"):
+        getattr(experiments, experiment).run(settings=settings, workers=1)
+
+
 def test_textures_and_their_showcase(tmp_path):
     rng, (down, across) = np.random.default_rng(0), np.indices((128, 128))
     for name, stripes in {"rows": down, "columns": across, "plain": 0 * down}.items():

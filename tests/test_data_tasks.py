@@ -71,17 +71,44 @@ def site(tmp_path, monkeypatch):
         server.shutdown()
 
 
-def test_the_vowels_are_downloaded_once_and_only_if_they_are_vowels(site, tmp_path):
+@pytest.fixture
+def known(shared):
+    """The real data, with spaces alone between the numbers as in UCI's file."""
+    return (shared / "data" / "vowel" / vowel.FILE_NAME).read_text().replace(",", " ")
+
+
+def test_the_vowels_are_downloaded_once_and_only_if_they_are_the_known_ones(site, tmp_path, known):
     (folder, address), cache = site, tmp_path / "cache"
     (folder / "portal").write_text("<html>Please log in</html>")
-    for name in ("portal", "absent"):
+    (folder / "altered").write_text(known.replace("-3.639", "-3.638", 1))
+    (folder / "short").write_text("\n".join(known.splitlines()[:-1]))
+    for name in ("portal", "absent", "altered", "short"):
         with pytest.raises(ns.ValidationError, match="data=PATH"):
             vowel.download(f"{address}/{name}", cache)
     assert not list(cache.iterdir())
-    (folder / "vowels").write_text(VOWELS)
+    (folder / "vowels").write_text(known)
     path = vowel.download(f"{address}/vowels", cache)
     (folder / "vowels").unlink()
-    assert vowel.download(f"{address}/vowels", cache) == path and path.read_text() == VOWELS
+    assert vowel.download(f"{address}/vowels", cache) == path and path.read_text() == known
+
+
+def test_a_changed_file_in_the_cache_is_refused(site, tmp_path, known):
+    (tmp_path / vowel.FILE_NAME).write_text(known.replace("-3.639", "3.639", 1))
+    with pytest.raises(ns.ValidationError, match=r"checksum.*Delete"):
+        vowel.download(f"{site[1]}/absent", tmp_path)
+
+
+@pytest.mark.parametrize("setting", ["samples", "test_samples"])
+def test_too_many_waves_are_refused_by_name(setting):
+    with pytest.raises(ns.ValidationError, match=f"^{setting} must be at most"):
+        waveforms(**{setting: 10**12})
+
+
+def test_rows_that_no_image_has_are_refused(tmp_path):
+    for name in "ab":
+        Image.new("L", (128, 130)).save(tmp_path / f"{name}.png")
+    with pytest.raises(ns.ValidationError, match="rows=131, but the tallest image has 130"):
+        textures(tmp_path, 2, rows=131)
 
 
 def test_offline_the_error_says_what_to_do(tmp_path, monkeypatch):

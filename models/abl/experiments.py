@@ -1,4 +1,4 @@
-"""The three benchmarks of Williamson (1999), with its settings and its numbers of networks."""
+"""The three benchmarks of Williamson (1999), with its settings."""
 
 import functools
 from pathlib import Path
@@ -9,9 +9,10 @@ import numpy as np
 from neurosim import Result, define_experiment, param
 from neurosim.models import abl
 from neurosim.tasks.split import Split
+from neurosim.tasks.textures import MOST_CLASSES, MOST_ROWS, SMALLEST_SIDE
 from neurosim.tasks.textures import textures as read_textures
 from neurosim.tasks.vowel import vowels
-from neurosim.tasks.waveform import waveforms
+from neurosim.tasks.waveform import MOST_SAMPLES, waveforms
 
 Variant = Literal["paper", "unbiased", "search-only", "reversed", "ensemble", "auto"]
 
@@ -49,7 +50,7 @@ def _published(accuracy: float | None) -> dict[str, float]:
 
 
 def _runs(settings: dict[str, Any]) -> int:
-    return 5 if settings["variant"] == "ensemble" else 25
+    return 20 if settings["variant"] in ("ensemble", "auto") else 25
 
 
 @define_experiment(
@@ -59,7 +60,10 @@ def _runs(settings: dict[str, Any]) -> int:
     source=SOURCE,
 )
 def waveform(
-    seed: int, samples: int = param(300, low=2), noisy: bool = False, variant: Variant = "paper"
+    seed: int,
+    samples: int = param(300, low=2, high=MOST_SAMPLES),
+    noisy: bool = False,
+    variant: Variant = "paper",
 ) -> Result:
     """ABL tells three kinds of noisy wave apart.
 
@@ -81,15 +85,15 @@ def vowel(seed: int, data: Path | None = None, variant: Variant = "paper") -> Re
 
 @define_experiment(
     name="abl-textures",
-    runs=5,
+    runs=20,
     published=lambda s: _published(PUBLISHED_TEXTURES.get(_count(s["classes"]))),
     source=SOURCE,
 )
 def textures(
     seed: int,
     data: Path,
-    classes: tuple[Any, ...] | int = 6,
-    rows: int | None = None,
+    classes: tuple[Any, ...] | int = param(6, low=2, high=MOST_CLASSES),
+    rows: int | None = param(None, low=SMALLEST_SIDE, high=MOST_ROWS),
     variant: Variant = "paper",
 ) -> Result:
     """ABL names the texture of small regions of images.

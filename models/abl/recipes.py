@@ -10,12 +10,12 @@ from neurosim.models.abl.network import Learning
 class Recipe(Parameters):
     """The defaults are the paper's for sparse data. `ABLClassifier` describes each setting."""
 
-    n_networks: int = param(1, low=1)
+    n_networks: int = param(1, low=1, high=1000)
     axes: Literal["features", "rotated", "adapted"] = "features"
     width: Literal["auto"] | float = param(0.75, above=0)
     nodes: Literal["auto"] | int = param(7, low=2, high=128)
     cutoff: float = FeatureMaps.cutoff
-    epochs: Literal["auto"] | int = param(30, low=1)
+    epochs: Literal["auto"] | int = param(30, low=1, high=10_000)
     learning: Learning = param(Learning)
 
     def passes(self, samples: int) -> int:
