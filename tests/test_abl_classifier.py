@@ -1,6 +1,9 @@
+import copy
+import lzma
 import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -13,7 +16,8 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import neurosim as ns
-from neurosim.models.abl import ABLClassifier
+from neurosim.models.abl import ABLClassifier, reservoir
+from neurosim.models.abl.committee import Committee
 
 
 @pytest.fixture(scope="module")
@@ -134,17 +138,121 @@ def test_samples_may_arrive_one_at_a_time(wine):
     assert model.score(X_test, y_test) > 0.9
 
 
-def test_a_late_class_grows_the_trained_network_unless_it_is_off_the_maps():
-    centres = [[0, 0], [6, 6], [0, 6], [40, -40]]
-    X, y = datasets.make_blobs(2800, centers=centres, random_state=0)
-    model = ABLClassifier(n_networks=2, random_state=0).fit(X[y < 2], y[y < 2])
+def in_batches(rows, size):
+    return np.split(rows, range(size, len(rows), size))
+
+
+ORDERS = {
+    "class by class": lambda X, y: [np.flatnonzero(y == k) for k in range(4)],
+    "sorted": lambda X, y: in_batches(np.argsort(y), 100),
+    "returning": lambda X, y: [np.flatnonzero(y == k)[i::2] for i in (0, 1) for k in range(4)],
+    "drifting": lambda X, y: in_batches(np.argsort(X[:, 0]), 200),
+}
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("order", ORDERS)
+def test_batches_end_within_three_points_of_one_fit(order):
+    data = datasets.make_classification(9000, 8, n_informative=6, n_classes=4, random_state=1)
+    X, X_test, y, y_test = train_test_split(*data, train_size=5000, random_state=0)
+    whole, online = (ABLClassifier(n_networks=2, random_state=0) for _ in range(2))
+    for rows in ORDERS[order](X, y):
+        online.partial_fit(X[rows], y[rows])
+    assert online.score(X_test, y_test) > whole.fit(X, y).score(X_test, y_test) - 0.03
+
+
+@pytest.fixture
+def small_reservoir(monkeypatch):
+    monkeypatch.setattr(reservoir, "_room", lambda feature_count: 300)
+
+
+def test_a_class_keeps_its_weight_when_few_of_its_samples_are_kept(small_reservoir):
+    rng, model = np.random.default_rng(0), ABLClassifier(max_categories=3, random_state=0)
+    for label, count in enumerate([9000, 1000]):
+        model.partial_fit(rng.random((count, 2)), [label] * count)
+    assert model.predict_proba(rng.random((500, 2)))[:, 0].mean() > 0.8
+
+
+def test_a_late_class_among_many_is_mixed_into_the_trained_networks():
+    X = np.random.default_rng(0).random((2700, 2))
+    y = (np.floor(3 * X) @ [3, 1]).astype(int)
+    model = ABLClassifier(n_networks=2, random_state=0).fit(X[y != 4], y[y != 4])
     first = model.simulators_[0]
-    model.partial_fit(X[y == 2], y[y == 2])
-    assert model.simulators_[0] is first and first.shape("Output") == (1, 3)
-    assert model.score(X[y < 3], y[y < 3]) > 0.95
-    with pytest.warns(UserWarning, match="left the range"):
-        model.partial_fit(X[y == 3], y[y == 3])
-    assert model.score(X, y) > 0.97
+    model.partial_fit(X[y == 4], y[y == 4])
+    assert model.simulators_[0] is first and first.shape("Output") == (1, 9)
+    assert min(model.score(X[y == k], y[y == k]) for k in range(9)) > 0.85
+    model.partial_fit(X[:20] + 40, [9] * 20).partial_fit(X[:20] + 80, [10] * 20)
+    assert model.predict([[40.5, 40.5], [80.5, 80.5], [0.5, 0.5]]).tolist() == [9, 10, 4]
+
+
+def test_only_a_change_in_a_long_stream_makes_it_relearn(small_reservoir):
+    X, y = np.random.default_rng(0).random((12_000, 2)), np.arange(12_000) % 2
+    model = ABLClassifier(n_networks=1, max_categories=4, random_state=0).fit(X[:4000], y[:4000])
+    first = model.simulators_[0]
+    assert model.partial_fit(X[4000:8000], y[4000:8000]).simulators_[0] is first
+    assert model.partial_fit(X[8000:] / 2, y[8000:]).simulators_[0] is not first
+
+
+def test_an_endless_drift_costs_lessons_in_proportion_to_its_length(monkeypatch):
+    lessons, train = [], Committee.train
+
+    def counted(self, features, labels, epochs):
+        lessons.append(len(labels) * epochs)
+        return train(self, features, labels, epochs)
+
+    monkeypatch.setattr(Committee, "train", counted)
+    X = np.arange(10_000.0)[:, None]
+    y, model = X[:, 0] // 500, ABLClassifier(n_networks=1, epochs=1, random_state=0)
+    for rows in in_batches(np.arange(len(y)), 50):
+        model.partial_fit(X[rows], y[rows])
+    assert sum(lessons) < 12 * len(y) and model.score(X, y) > 0.8
+
+
+def test_what_it_keeps_stops_growing():
+    rng, sizes = np.random.default_rng(0), []
+    model = ABLClassifier(n_networks=1, max_categories=2, random_state=0)
+    for _ in range(3):
+        model.partial_fit(rng.random((22_000, 8)), np.arange(22_000) % 2)
+        sizes.append(len(pickle.dumps(model)))
+    assert sizes[-1] < 1.05 * sizes[0]
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
+def test_a_pickle_of_the_first_release_predicts_and_learns_on():
+    """It learned the first two classes of these samples, and is stored with some answers."""
+    stored = Path(__file__).with_name("data") / "abl_classifier_version1.pickle.xz"
+    model, answers = pickle.loads(lzma.decompress(stored.read_bytes()))
+    X = np.random.default_rng(0).random((3000, 2))
+    y = np.digitize(X[:, 0], [0.6, 0.8])
+    np.testing.assert_allclose(model.predict_proba(X[:20]), answers, atol=1e-4)
+    assert len(model.explain(X[:1])) == 3
+    np.testing.assert_allclose(list(model._examples.seen.values()), np.bincount(y)[:2], rtol=0.1)
+    assert model.partial_fit(X[y == 2], y[y == 2]).score(X, y) > 0.95
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"preset": "paper"},
+        {"n_networks": 2},
+        {"bias": "none"},
+        {"circular": {"hue": 2}},
+        {"pairs": [(0, 1)]},
+        {"random_state": 1},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_a_setting_that_changes_between_batches_is_refused(wine, fitted, change):
+    model = copy.deepcopy(fitted).set_params(**change)
+    pd.testing.assert_frame_equal(model.explain(wine[0][:2]), fitted.explain(wine[0][:2]))
+    with pytest.raises(ns.ValidationError, match=f"^{next(iter(change))} has changed"):
+        model.partial_fit(*wine)
+
+
+def test_a_later_batch_of_measurements_is_refused():
+    model = ABLClassifier(n_networks=1).fit([[0], [1]], [0, 1])
+    with pytest.raises(ValueError, match="Unknown label type"):
+        model.partial_fit([[0], [1]], [0.5, 1.5])
 
 
 def test_an_explanation_adds_up_to_the_prediction(wine, fitted):
@@ -207,6 +315,14 @@ def test_memory_does_not_grow_with_samples_times_categories():
         ({"circular": {"hue": 0}}, "period of hue"),
         ({"pairs": [(0, 1), (1, 2)]}, "one map only"),
         ({"pairs": [(0, 13)]}, "at most 12"),
+        ({"circular": {"alcohol": 20, 0: 30}}, "two periods"),
+        ({"preset": "paper", "axes": "adapted"}, "needs n_networks"),
+        ({"axes": "rotated", "circular": dict.fromkeys(range(12), 9)}, "neither circular"),
+        ({"preset": "paper", "axes": "rotated"}, "drown"),
+        *(
+            ({name: 10**12}, f"{name} must be at most")
+            for name in ("n_networks", "nodes", "epochs", "max_categories")
+        ),
     ],
 )
 def test_a_bad_setting_is_named(wine, settings, message):

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Mapping, Sequence
+from numbers import Integral
 from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
@@ -16,16 +16,27 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, v
 from neurosim import Network, Simulator, Trials, UnknownNameError, ValidationError
 from neurosim.describe.parameters import checked
 from neurosim.models.abl.committee import Committee
+from neurosim.models.abl.coverage import Coverage
 from neurosim.models.abl.encoding import Floats
 from neurosim.models.abl.network import Bias
 from neurosim.models.abl.organising import Labels
 from neurosim.models.abl.recipes import PRESETS, Recipe
-from neurosim.models.abl.reservoir import Reservoir
+from neurosim.models.abl.reservoir import Reservoir, Samples
 
 if TYPE_CHECKING:
     import pandas
 
 Column = int | str
+
+REHEARSALS, MOST_REHEARSED = 3, 100_000
+"""The fewest kept samples to mix in for each new one, and how many more epochs may call for."""
+MOST_REPEATS, LEAST_LESSONS = 2, 100
+"""Relearning takes up to twice as many samples as are kept, and leaves out no rare class."""
+DESCRIBING = 500
+"""How many samples of each class `explain` describes the categories by."""
+ENOUGH_FOR_A_RANGE, MOST_UNEQUAL = 20, 100
+SCOUTS = 8
+"""How many of the latest samples are copied ahead of a drift, to stretch the maps."""
 
 
 class ABLClassifier(ClassifierMixin, BaseEstimator):
@@ -34,17 +45,17 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
     Args:
         preset: "auto" suits most tables. "paper" has the paper's settings for sparse data, and
             "paper-dense" those for its textures. Each setting left at None comes from here.
-        n_networks: How many networks vote.
-        axes: What their maps measure: the "features"; a random rotation of them, in their own
-            units ("rotated"); or, in all but the first, random directions that suit the data
-            ("adapted").
+        n_networks: How many networks vote, up to 1,000.
+        axes: What their maps measure: the "features"; a random rotation of them ("rotated"), in
+            their own units unless `width` is "auto"; or, in all but the first, random directions
+            that suit the data ("adapted"). Circular and paired features are never mixed.
         width: The paper's λ: a lump's width in standard deviations of its feature. With "auto"
             the widths and the spacing of the nodes organise themselves.
-        nodes: The paper's L: the nodes along a map, or "auto".
-        epochs: Passes over the data in `fit`. "auto" is 4, falling to 1 at 40,000 samples.
+        nodes: The paper's L: the nodes along a map, up to 128, or "auto".
+        epochs: Passes over the data, up to 10,000. "auto" is 4, and 1 from 40,000 samples on.
         bias: Which categories vigilance favours: "generalists", or for the control
             experiments "specialists", "none" or "search-only".
-        max_categories: The most categories that one class may add to one network.
+        max_categories: The most categories that one class may add to a network, up to a million.
         circular: The period of each feature that is an angle, as in `{"hue": 360}`.
         pairs: Pairs of features that share a two-dimensional map, as in `[("x", "y")]`.
         random_state: Decides the order of the samples and the rotations.
@@ -90,64 +101,115 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         return self.partial_fit(X, y)
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """Learn from one more pass over these samples. New classes may arrive at any time.
+        """Learn these samples too. They may come in any order, and new classes at any time.
 
-        The first call is the same as `fit`. If the data outgrow the maps, those are organised
-        again, and the networks relearn from these samples and up to 500 kept of each class.
+        The first call is the same as `fit`. A later one mixes the samples with some that were
+        kept, or relearns from all those if the data have outgrown the maps.
         """
         first = not self.__sklearn_is_fitted__()
         features, y = validate_data(self, X, y, dtype=np.float64, reset=first)
-        check_classification_targets(y)
-        recipe, layout = self._recipe(), self._special_features()
+        if first:  # it takes a small batch of many classes for measurements
+            check_classification_targets(y)
         present = unique_labels(y, *([] if classes is None else [classes]))
         if first:
-            self._rng = np.random.default_rng(
-                check_random_state(self.random_state).randint(2**31 - 1)
-            )
-            self._examples = Reservoir(features.shape[1])
-            self.classes_ = self.output_classes_ = present[:0]
-        self.classes_ = present if first else unique_labels(self.classes_, present)
+            self._start(features, present)
+        else:
+            self._check_unchanged()
+        self.classes_ = unique_labels(self.classes_, present)
         arrivals = present[~np.isin(present, self.output_classes_)]
         self.output_classes_ = np.concatenate([self.output_classes_, arrivals])
         labels = self._nodes_of(y)
-
-        examples = self._examples
-        earlier, earlier_labels, lossless = examples.features, examples.labels, examples.complete
-        examples.add(features, labels, self._rng)
-        if not first and not self._outgrown(
-            lossless, novel=not np.isin(labels, earlier_labels).all()
-        ):
-            self.committee_.add_classes(len(arrivals))
-            self.log_ = self.committee_.train(features, labels, epochs=1)
+        self._examples.add(features, labels, self._rng)
+        if first:
+            self._learn_afresh((features, labels), (features, labels))
             return self
-        if not first:
-            features = np.concatenate([earlier, features])
-            labels = np.concatenate([earlier_labels, labels])
-        names = [str(label) for label in self.output_classes_]
-        committee = Committee.organised(features, labels, names, recipe, *layout, self._rng)
-        self.log_ = committee.train(features, labels, recipe.passes(len(labels)))
-        self._bounds, self._organised_from = (features.min(0), features.max(0)), len(labels)
-        self.committee_: Committee = committee
+        self._coverage.note(features, labels)
+        if self._coverage.outgrown(self._examples):
+            self._relearn(features, labels)
+        else:
+            self._rehearse(features, labels)
         return self
 
-    def _outgrown(self, lossless: bool, novel: bool) -> bool:
-        """While every earlier sample is kept, starting again loses nothing, so less is needed."""
-        if lossless and (novel or self._examples.seen >= 2 * self._organised_from):
-            return True
-        outgrown = self._examples.outgrow(*self._bounds)
-        if outgrown and not lossless:
-            warnings.warn(
-                "The samples have left the range of ABL's maps. It is relearning from this batch "
-                "and the examples that it kept. To avoid that, start with a varied batch.",
-                stacklevel=3,
+    def _start(self, features: Floats, classes: NDArray[Any]) -> None:
+        self._check_axes(features)
+        self._settings = self._resolved_settings()
+        self._rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+        self._examples = Reservoir()
+        self.classes_ = self.output_classes_ = classes
+
+    def _rehearse(self, features: Floats, labels: Labels) -> None:
+        """Mix in the past, for about as many lessons as `fit` would spend on these samples."""
+        passes = self._recipe().passes(sum(self._examples.seen.values()))
+        count = max(min((passes - 1) * len(labels), MOST_REHEARSED), REHEARSALS * len(labels))
+        lessons = _joined((features, labels), self._examples.draw(count, self._rng))
+        self.committee_.grow_to(len(self.output_classes_))
+        self.log_ = self.committee_.train(*lessons, epochs=1)
+
+    def _relearn(self, latest: Floats, labels: Labels) -> None:
+        kept, seen = self._examples.samples(), self._examples.seen
+        count = min(sum(seen.values()), MOST_REPEATS * len(kept[1]))
+        lessons = self._examples.draw(count, self._rng, least_per_class=LEAST_LESSONS)
+        if (headroom := self._coverage.headroom(kept[0], seen)).any():
+            kept = _joined(kept, (latest[-SCOUTS:] + headroom, labels[-SCOUTS:]))
+        self._learn_afresh(kept, lessons)
+
+    def _learn_afresh(self, layout: Samples, lessons: Samples) -> None:
+        """Organise the maps for one set of samples, and train new networks on another."""
+        recipe, (periods, paired) = self._recipe(), self._special_features()
+        names = [str(label) for label in self.output_classes_]
+        committee = Committee.organised(*layout, names, recipe, periods, paired, self._rng)
+        self.log_ = committee.train(*lessons, recipe.passes(len(lessons[1])))
+        self._coverage = Coverage(layout[0], self._examples, list(periods))
+        self.committee_: Committee = committee
+
+    # The settings
+
+    def _resolved_settings(self) -> dict[str, Any]:
+        """Return the settings in a form that can be compared, and that later edits cannot reach."""
+        periods, paired = self._special_features()
+        seed = self.random_state if isinstance(self.random_state, Integral) else None
+        return self.get_params() | {"circular": periods, "pairs": paired, "random_state": seed}
+
+    def _check_axes(self, features: Floats) -> None:
+        """Refuse axes that would do nothing, or would hide most of the features."""
+        recipe, (periods, paired) = self._recipe(), self._special_features()
+        if len(periods) < len(self.circular or ()):
+            raise ValidationError(f"circular={self.circular} gives one feature two periods.")
+        if self.axes in (None, "features"):
+            return
+        if self.axes == "adapted" and recipe.n_networks == 1:
+            raise ValidationError(
+                'axes="adapted" leaves the first network on the features, so it needs n_networks '
+                "of 2 or more."
             )
-        return outgrown
+        spans = np.delete(np.ptp(features, axis=0), [*periods, *paired])
+        if len(spans) < 2:
+            raise ValidationError(
+                f'axes="{self.axes}" mixes two or more features that are neither circular nor in '
+                f"pairs, but the samples have {len(spans)} feature(s) of that kind."
+            )
+        in_own_units = self.axes == "rotated" and recipe.width != "auto"
+        if in_own_units and len(features) >= ENOUGH_FOR_A_RANGE and spans.any():
+            ratio = spans.max() / np.quantile(spans[spans > 0], 0.5, method="lower")
+            if ratio > MOST_UNEQUAL:
+                raise ValidationError(
+                    f'axes="rotated" keeps the features\' units, so one with {ratio:,.0f} times '
+                    'the median range would drown the rest. Scale them, or set width="auto".'
+                )
+
+    def _check_unchanged(self) -> None:
+        for name, value in self._resolved_settings().items():
+            if value != self._settings[name]:
+                raise ValidationError(
+                    f"{name} has changed since learning began, and partial_fit cannot apply that "
+                    "to the trained networks. Set it back, or start afresh with fit."
+                )
 
     def _recipe(self) -> Recipe:
         if not isinstance(self.preset, str) or self.preset not in PRESETS:
             raise UnknownNameError("ABLClassifier has no preset", self.preset, PRESETS)
         preset = PRESETS[self.preset]
-        most = checked(self.max_categories, int | None, "max_categories", low=1)
+        most = checked(self.max_categories, int | None, "max_categories", low=1, high=1_000_000)
         learning = preset.learning.replace(
             bias=self.bias, most_per_class=most or preset.learning.most_per_class
         )
@@ -197,8 +259,10 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
 
         features, top = self._checked(X), checked(top, int, "top", low=1)
         names = [f"typical {name}" for name in self.feature_names]
-        periods = self._special_features()[0]
-        table = explain(self.committee_, features, top, self._examples, names, periods)
+        periods = self._settings["circular"]
+        table = explain(
+            self.committee_, features, top, self._examples.samples(DESCRIBING), names, periods
+        )
         return table.assign(prediction=self.output_classes_[table["prediction"]])
 
     def _checked(self, X: ArrayLike) -> Floats:
@@ -206,6 +270,13 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         return validate_data(self, X, dtype=np.float64, reset=False)
 
     # The networks
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_bounds" in state:  # pickled by release 0.1
+            self._settings = self._resolved_settings()
+            spanned = np.array(vars(self).pop("_bounds"))
+            self._coverage = Coverage(spanned, self._examples, list(self._settings["circular"]))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "committee_")
@@ -246,3 +317,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         if column not in self.feature_names:
             raise UnknownNameError("The samples have no feature", column, self.feature_names)
         return self.feature_names.index(column)
+
+
+def _joined(first: Samples, second: Samples) -> Samples:
+    return np.concatenate([first[0], second[0]]), np.concatenate([first[1], second[1]])

@@ -61,7 +61,8 @@ class Committee:
     def class_count(self) -> int:
         return self.simulators[0].shape("Output")[-1]
 
-    def add_classes(self, count: int) -> None:
+    def grow_to(self, class_count: int) -> None:
+        count = class_count - self.class_count
         for simulator in self.simulators if count else ():
             simulator.network["Output"].labels = ()  # a description's labels cannot grow
             simulator.grow("Output", count)

@@ -7,14 +7,14 @@ import pandas as pd
 
 from neurosim.models.abl.committee import Committee
 from neurosim.models.abl.encoding import Floats
-from neurosim.models.abl.reservoir import Reservoir
+from neurosim.models.abl.reservoir import Samples
 
 
 def explain(
     committee: Committee,
     features: Floats,
     top: int,
-    examples: Reservoir,
+    examples: Samples,
     feature_names: Sequence[str],
     periods: Mapping[int, float],
 ) -> pd.DataFrame:
@@ -44,15 +44,16 @@ def explain(
 
 
 def _typical_samples(
-    committee: Committee, examples: Reservoir, purities: list[Floats], periods: Mapping[int, float]
+    committee: Committee, examples: Samples, purities: list[Floats], periods: Mapping[int, float]
 ) -> Floats:
     """Return each category's mean example, weighted by how much it would learn from each."""
+    features, labels = examples
     circular, turn = list(periods), np.array(list(periods.values())) / (2 * np.pi)
-    values = np.pad(examples.features, [(0, 0), (0, 1)], constant_values=1).astype(complex)
-    values[:, circular] = np.exp(1j * examples.features[:, circular] / turn)
+    values = np.pad(features, [(0, 0), (0, 1)], constant_values=1).astype(complex)
+    values[:, circular] = np.exp(1j * features[:, circular] / turn)
     sums = [np.zeros((weights.shape[1], values.shape[1]), complex) for weights in purities]
-    for rows, network, activity in committee.responses(examples.features, "Category.act"):
-        sums[network] += (activity * purities[network][examples.labels[rows]]).T @ values[rows]
+    for rows, network, activity in committee.responses(features, "Category.act"):
+        sums[network] += (activity * purities[network][labels[rows]]).T @ values[rows]
     total = np.concatenate(sums)
     with np.errstate(invalid="ignore"):
         typical = total[:, :-1].real / total[:, -1:].real
