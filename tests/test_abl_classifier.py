@@ -226,6 +226,8 @@ def test_a_pickle_of_the_first_release_predicts_and_learns_on():
     y = np.digitize(X[:, 0], [0.6, 0.8])
     np.testing.assert_allclose(model.predict_proba(X[:20]), answers, atol=1e-4)
     assert len(model.explain(X[:1])) == 3
+    outlier = model.simulators_[0].run({"Maps": [[50, 0.5]]}, learn=False)
+    assert outlier["choice"].tolist() == [1]
     np.testing.assert_allclose(list(model._examples.seen.values()), np.bincount(y)[:2], rtol=0.1)
     assert model.partial_fit(X[y == 2], y[y == 2]).score(X, y) > 0.95
 

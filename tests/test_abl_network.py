@@ -112,12 +112,19 @@ def test_a_lump_is_cut_off_only_where_it_is_negligible():
 
 
 def test_a_value_far_outside_a_narrow_map_lights_its_end():
-    act = map_activity([-1e30, 5], widths=[1e-4, 1e-4])[:, 0]
+    act = map_activity([-1e30, 5], widths=[1e-4, 1e-4], saturation=100)[:, 0]
     np.testing.assert_allclose(act, np.eye(8)[[0, 7]], atol=1e-6)
 
 
+@pytest.mark.parametrize("settings", [{}, {"planar": True}, {"circular": [0, 1]}], ids=str)
+@pytest.mark.parametrize("values", [[0, 255], [0, 16], [-2.5, 1]], ids=str)
+def test_values_that_were_never_scaled_are_refused(values, settings):
+    with pytest.raises(ns.ValidationError, match="takes values from -1 to 2"):
+        map_activity(values, widths=[0.1, 0.1], **settings)
+
+
 def test_a_ring_has_no_ends():
-    act = map_activity([0.5, 0, 3, 0], widths=[0.1] * 4, circular=[0, 1, 2])[:, 0]
+    act = map_activity([0.5, 0, 2, 0], widths=[0.1] * 4, circular=[0, 1, 2])[:, 0]
     np.testing.assert_allclose(act[1:3], [np.roll(act[0], 4)] * 2, atol=1e-6)
     assert act[1, -1] > 0.3 and act[3, -1] == 0
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from neurosim import Simulator, Trials
-from neurosim.models.abl.encoding import Axes, Encoding, Floats
+from neurosim.models.abl.encoding import REACH, Axes, Encoding, Floats
 from neurosim.models.abl.maps import FeatureMaps
 from neurosim.models.abl.network import abl_network
 from neurosim.models.abl.organising import Labels, Maps, organise
@@ -33,6 +33,11 @@ class Committee:
 
     def __post_init__(self) -> None:
         self._in_use = threading.Lock()  # a simulator runs one trial at a time
+        for simulator in self.simulators:
+            for layer in simulator.network.layers:
+                # Files of format version 1 do not say that their maps take outliers.
+                if isinstance(layer.neuron, FeatureMaps) and layer.neuron.saturation is None:
+                    layer.neuron.saturation = REACH
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Committee, (self.encoding, self.axes, self.simulators)
@@ -112,7 +117,10 @@ def _simulator(
 ) -> Simulator:
     planes, lines = (
         FeatureMaps(
-            widths=tuple(widths), circular=tuple(np.flatnonzero(wraps)), cutoff=recipe.cutoff
+            widths=tuple(widths),
+            circular=tuple(np.flatnonzero(wraps)),
+            cutoff=recipe.cutoff,
+            saturation=REACH,
         )
         if len(widths)
         else None

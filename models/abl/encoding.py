@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.models.abl.maps import REACH
-
 Floats = NDArray[np.floating[Any]]
+
+REACH = 100.0
+"""An outlier further out than this, in spans of its map, acts like one at this distance."""
 
 
 @dataclass

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
 from neurosim.kernels import LANES, clip, exp, lanes, row, where
 
-REACH = 100.0
-"""A value further out than this acts like one at this distance."""
+MARGIN = 1.0
+"""How far a value may lie past either end of its map. Test data often lie a little past."""
 
 
 def _per_value(self: "FeatureMaps", site: Site) -> tuple[int]:
@@ -31,6 +31,8 @@ class FeatureMaps(Mechanism):
     """The positions of the values for which 1 is the same as 0."""
     cutoff: float = param(1e-3, low=1e-30, high=0.5)
     """A lump may end where it falls below this fraction of its peak, which saves time."""
+    saturation: float | None = param(None, above=0, high=1e6)
+    """Accept values of any size, and clip them to ± this. By default those far out are refused."""
 
     pattern = Variable(_per_value)
     given = Variable("one")
@@ -58,6 +60,14 @@ class FeatureMaps(Mechanism):
                 f"{site.part.name} {site.part.shape} needs pools of one row with a width each, or "
                 f"square pools with two each, but has {len(self.widths)} widths."
             )
+
+    @property
+    def pattern_range(self) -> tuple[float, float]:
+        return (-np.inf, np.inf) if self.saturation else (-MARGIN, 1 + MARGIN)
+
+    @property
+    def furthest(self) -> float:
+        return self.saturation or 1 + MARGIN
 
     @derived
     def planar(self, site: Site) -> bool:
@@ -92,7 +102,8 @@ class FeatureMaps(Mechanism):
     def encode(self, layer: View) -> None:
         count, nodes = len(self.pattern), np.float32(len(self.lumps))
         for i in lanes(count):  # in units in which the centres are 0, 1, 2 and so on
-            value, length = clip(self.pattern[i], -REACH, REACH), np.float32(self.lengths[i])
+            value = clip(self.pattern[i], -self.furthest, self.furthest)
+            length = np.float32(self.lengths[i])
             at = (value - self.wraps[i] * np.floor(value)) * nodes - 0.5
             first = clip(np.floor(at + 1 - 0.5 * length), 0.0, nodes - length)
             miss = at - clip(np.floor(at + 0.5), 0.0, nodes - 1)
