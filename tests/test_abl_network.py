@@ -170,3 +170,7 @@ def test_layers_that_do_not_fit_are_refused():
         abl.abl_network(2, None, planes=abl.FeatureMaps(widths=[0.1] * 3))
     with pytest.raises(ns.ValidationError, match="circular"):
         abl.FeatureMaps(widths=[0.1], circular=[1])
+    net = abl.abl_network(2, abl.FeatureMaps(widths=[0.1]))
+    net["Maps"].neuron = None
+    with pytest.raises(ns.ValidationError, match="MapsToBasis needs FeatureMaps"):
+        ns.Simulator(net)

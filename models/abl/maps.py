@@ -29,7 +29,7 @@ class FeatureMaps(Mechanism):
     """One for each value."""
     circular: tuple[int, ...] = param((), low=0)
     """The positions of the values for which 1 is the same as 0."""
-    cutoff: float = param(1e-3, low=1e-30, high=0.5)
+    cutoff: float = param(1e-3, low=1e-30, high=0.5, fixed=True)
     """A lump may end where it falls below this fraction of its peak, which saves time."""
     saturation: float | None = param(None, above=0, high=1e6)
     """Accept values of any size, and clip them to ± this. By default those far out are refused."""

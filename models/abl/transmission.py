@@ -6,8 +6,9 @@ Every weight is stored with the categories innermost, so that all loops vectoris
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim import Mechanism, Reference, Site, View, derived, kernel, param
+from neurosim import Mechanism, Reference, Site, ValidationError, View, derived, kernel, param
 from neurosim.kernels import lanes, row, where
+from neurosim.models.abl.maps import FeatureMaps
 
 
 class Match(Mechanism):
@@ -15,6 +16,11 @@ class Match(Mechanism):
 
     background: float = param(1e-8, low=1e-8)
     """What a node gets far from its receptive field. It limits the veto of a single feature."""
+
+    def check(self, site: Site) -> None:
+        maps = site.part.sender
+        if not isinstance(maps.neuron, FeatureMaps):
+            raise ValidationError(f"{site.part.name} needs FeatureMaps as {maps.name}'s neuron.")
 
     @derived
     def lengths(self, site: Site) -> NDArray[np.int32]:
