@@ -2,7 +2,7 @@
 
     python benchmarks/abl_batches.py [--runs N] [--seed S]
 
-None of these problems played a part in choosing how partial_fit works.
+The default seeds played no part in choosing how partial_fit works.
 """
 
 import numpy as np
@@ -49,7 +49,7 @@ def problems(seed):
     yield "3 large shells", shells(60_000, 7, 3, seed), ["class by class"]
 
 
-def main(runs: int = 20, seed: int = 1000) -> None:
+def main(runs: int = 20, seed: int = 2000) -> None:
     """Print the accuracy of one fit, and each order's lead over it, in percentage points."""
     rows = []
     for each in range(seed, seed + runs):

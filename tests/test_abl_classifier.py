@@ -185,6 +185,17 @@ def test_a_late_class_among_many_is_mixed_into_the_trained_networks():
     assert model.predict([[40.5, 40.5], [80.5, 80.5], [0.5, 0.5]]).tolist() == [9, 10, 4]
 
 
+@pytest.mark.parametrize("preset", ["auto", "paper"])
+def test_the_last_class_is_predicted_about_as_often_as_after_one_fit(preset):
+    data = datasets.make_classification(5000, 8, n_informative=6, n_classes=6, random_state=1)
+    X, X_test, y, _ = train_test_split(*data, train_size=1200, random_state=1)
+    whole, online = (ABLClassifier(preset, n_networks=2, random_state=1) for _ in range(2))
+    for label in range(6):
+        online.partial_fit(X[y == label], y[y == label])
+    expected = np.mean(whole.fit(X, y).predict(X_test) == 5)
+    assert np.mean(online.predict(X_test) == 5) == pytest.approx(expected, rel=0.25)
+
+
 def test_only_a_change_in_a_long_stream_makes_it_relearn(small_reservoir):
     X, y = np.random.default_rng(0).random((12_000, 2)), np.arange(12_000) % 2
     model = ABLClassifier(n_networks=1, max_categories=4, random_state=0).fit(X[:4000], y[:4000])

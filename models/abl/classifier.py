@@ -30,6 +30,8 @@ Column = int | str
 
 REHEARSALS, MOST_REHEARSED = 3, 100_000
 """The fewest kept samples to mix in for each new one, and how many more epochs may call for."""
+MOST_SHOWINGS = 4
+"""A new sample is taught once per epoch, up to this. Fewer slight a late class; more favour it."""
 MOST_REPEATS, LEAST_LESSONS = 2, 100
 """Relearning takes up to twice as many samples as are kept, and leaves out no rare class."""
 DESCRIBING = 500
@@ -138,10 +140,11 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         self.classes_ = self.output_classes_ = classes
 
     def _rehearse(self, features: Floats, labels: Labels) -> None:
-        """Mix in the past, for about as many lessons as `fit` would spend on these samples."""
+        """Teach these samples, mixed with kept ones so that the past is not overwritten."""
         passes = self._recipe().passes(sum(self._examples.seen.values()))
         count = max(min((passes - 1) * len(labels), MOST_REHEARSED), REHEARSALS * len(labels))
-        lessons = _joined((features, labels), self._examples.draw(count, self._rng))
+        rows = np.tile(np.arange(len(labels)), min(passes, MOST_SHOWINGS))
+        lessons = _joined((features[rows], labels[rows]), self._examples.draw(count, self._rng))
         self.committee_.grow_to(len(self.output_classes_))
         self.log_ = self.committee_.train(*lessons, epochs=1)
 
