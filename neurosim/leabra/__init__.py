@@ -22,6 +22,7 @@ from neurosim.leabra.kwta import KWTA, AverageKWTA, SoftWTA
 from neurosim.leabra.layers import Hidden, Input, Layer, Target
 from neurosim.leabra.neuron import Neuron
 from neurosim.leabra.rate import NXX1
+from neurosim.leabra.response import ReactionTime
 from neurosim.leabra.sending import Axons, Excitatory, ExpectedActivity, Inhibitory
 from neurosim.leabra.units import QUARTERS, Units
 from neurosim.leabra.weights import Balance, Contrast
@@ -58,6 +59,7 @@ __all__ = [
     "Neuron",
     "Noise",
     "PredictionError",
+    "ReactionTime",
     "Reinforcement",
     "RewardPrediction",
     "Salience",

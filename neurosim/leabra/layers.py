@@ -9,6 +9,7 @@ from neurosim.leabra.averages import Averages
 from neurosim.leabra.clamping import InputClamp, TargetClamp
 from neurosim.leabra.inhibition import FFFB
 from neurosim.leabra.neuron import Neuron
+from neurosim.leabra.response import ReactionTime
 from neurosim.leabra.sending import Axons, Excitatory, ExpectedActivity
 from neurosim.leabra.units import QUARTERS
 from neurosim.leabra.xcal import XCAL
@@ -25,6 +26,7 @@ class Layer(ns.Layer):
     noise: Mechanism | None = None
     clamp: Mechanism | None = None
     averages: Mechanism | None = None
+    response: Mechanism | None = None
     axons: Mechanism = param(Axons)
     expected: ExpectedActivity = param(ExpectedActivity)
 
@@ -53,3 +55,4 @@ class Target(Hidden):
     """A layer that answers in the minus phase, and is clamped to its pattern in the plus phase."""
 
     clamp: Mechanism = param(TargetClamp)
+    response: Mechanism | None = param(ReactionTime)
