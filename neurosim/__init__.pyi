@@ -7,12 +7,12 @@ from . import view as view
 from .describe.connectivity import Full as Full
 from .describe.connectivity import Mask as Mask
 from .describe.connectivity import OneToOne as OneToOne
+from .describe.connectivity import Pattern as Pattern
 from .describe.connectivity import PoolToPool as PoolToPool
 from .describe.connectivity import Reverse as Reverse
 from .describe.connectivity import Sparse as Sparse
-from .describe.connectivity import UnitToUnit as UnitToUnit
-from .describe.connectivity import Pattern as Pattern
 from .describe.connectivity import Synapses as Synapses
+from .describe.connectivity import UnitToUnit as UnitToUnit
 from .describe.first_weights import FirstWeights as FirstWeights
 from .describe.first_weights import Given as Given
 from .describe.first_weights import Normal as Normal

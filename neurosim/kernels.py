@@ -136,7 +136,9 @@ def power_of_two(x: Real) -> Real:
     # A polynomial for 2^f on -0.5..0.5, in pairs of terms that need not wait for each other.
     high_terms = (0.24024745 + f * 0.05591786) + f * f * 0.0095701
     fraction = np.float32((0.99999926 + f * 0.69312181) + f * f * high_terms)
-    return np.int32(fraction.view(np.int32) + np.int32(shifted.view(np.int32) << 23)).view(np.float32)
+    return np.int32(fraction.view(np.int32) + np.int32(shifted.view(np.int32) << 23)).view(
+        np.float32
+    )
 
 
 def log(x: Real) -> Real:

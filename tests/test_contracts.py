@@ -96,7 +96,9 @@ def test_a_parameter_that_the_trials_start_used_is_refused_in_mid_trial():
 def test_noise_reaches_a_hard_clamped_input():
     net = associator()
     net["Input"].noise = leabra.Noise(sd=0.1)
-    seen = ns.Simulator(net).run({"Input": np.full((200, 9), 0.5)}, learn=False, collect="Input.act")
+    seen = ns.Simulator(net).run(
+        {"Input": np.full((200, 9), 0.5)}, learn=False, collect="Input.act"
+    )
     assert seen["Input.act"].mean() == pytest.approx(0.5, abs=0.01)
     assert seen["Input.act"].std() == pytest.approx(0.1, abs=0.01)
 

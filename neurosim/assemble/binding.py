@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim.assemble import memory
-from neurosim.compiler import usage
 from neurosim.assemble.catalogue import Entry
-from neurosim.compiler.source import Function
 from neurosim.assemble.state import CLOCK, LEARNING, SHARE, State
+from neurosim.compiler import usage
+from neurosim.compiler.source import Function
 from neurosim.compiler.steps import Step
 from neurosim.compiler.usage import Path
 from neurosim.describe.mechanism import Fed, Mechanism, Reference, Site, Timing
@@ -96,7 +96,9 @@ def bind(
                 continue
             for name in _arguments(function):
                 if name not in arguments:
-                    arguments[name] = parts[_part_named(name, site, mechanism, function, arguments).name]
+                    arguments[name] = parts[
+                        _part_named(name, site, mechanism, function, arguments).name
+                    ]
             bound.append(_resolved(state, site, mechanism, function, timing, arguments))
     _settle_what_is_fed(state, bound, held)
     setters = sharers(bound)
@@ -115,7 +117,9 @@ def _settle_what_is_fed(state: State, kernels: list[BoundKernel], held: Collecti
                 entry = state.catalogue.entries[f"{kernel.site.address}.{value.variable}"]
                 is_at_rest = (state.arrays[entry.address] == entry.initial).all()
                 # A number, not a switch: it needs no compiling, and a fused cycle folds it away.
-                kernel.values[path] = int(entry in written or entry.address in held or not is_at_rest)
+                kernel.values[path] = int(
+                    entry in written or entry.address in held or not is_at_rest
+                )
                 state.unfed |= set() if kernel.values[path] else {entry.address}
 
 
@@ -196,7 +200,15 @@ def _resolved(
     effects = map(variables, (used.reads, used.rereads, used.sets, used.adds, used.updates))
     values = {path: {} if isinstance(each, _Attributes) else each for path, each in found.items()}
     return BoundKernel(
-        site, mechanism, function, timing.stage, phases, timing.parallel, arguments, values, *effects
+        site,
+        mechanism,
+        function,
+        timing.stage,
+        phases,
+        timing.parallel,
+        arguments,
+        values,
+        *effects,
     )
 
 
@@ -228,7 +240,11 @@ def _arguments(function: Function) -> tuple[str, ...]:
 
 
 def _part_named(
-    name: str, site: Site, mechanism: Mechanism, function: Function, arguments: Mapping[str, _Attributes]
+    name: str,
+    site: Site,
+    mechanism: Mechanism,
+    function: Function,
+    arguments: Mapping[str, _Attributes],
 ) -> Part:
     held = mechanism.value(name, site) if hasattr(mechanism, name) else None
     if not isinstance(held, Part):
@@ -284,7 +300,9 @@ def _plain(state: State, value: Any) -> Any:
         return state.catalogue.entries[value.name]
     if isinstance(value, Parameters) and not isinstance(value, Part):
         kind = type(value)
-        return _Attributes(kind.__name__, _attributes(kind), lambda n: _plain(state, getattr(value, n)))
+        return _Attributes(
+            kind.__name__, _attributes(kind), lambda n: _plain(state, getattr(value, n))
+        )
     if isinstance(value, (tuple, list)):
         if value and all(isinstance(each, Reference) for each in value):
             return [state.catalogue.of(*each) for each in value]

@@ -108,7 +108,9 @@ class State:
     def _connect(self, carried: Snapshot) -> None:
         network = self.network
         new = [each for each in network.projections if f"{each.name}:starts" not in carried]
-        self._require_memory(sum(8 * network.synapse_count(p) for p in new if not p.pattern.regular))
+        self._require_memory(
+            sum(8 * network.synapse_count(p) for p in new if not p.pattern.regular)
+        )
         for projection in network.projections:
             name = projection.name
             if projection in new:
@@ -156,7 +158,9 @@ class State:
         small.sort(key=lambda entry: not is_checked(entry))
         large = [e for e in entries if e.variable.scope == "synapse" and e.address not in carried]
         self.block, placed = _in_one_block(small)
-        self.checked = self.block[: sum(sizes[e.address] for e in small if is_checked(e))].view("f4")
+        self.checked = self.block[: sum(sizes[e.address] for e in small if is_checked(e))].view(
+            "f4"
+        )
         self.checked_in_use = np.zeros(len(self.checked), bool)  # not the room between arrays
         for entry in filter(is_checked, small):
             self.checked_in_use[self.place_in_checked(placed[entry.address]) :][: entry.size] = True

@@ -49,16 +49,17 @@ def check(projection: Projection, synapses: Synapses) -> None:
         raise ValidationError(f"The synapses of {projection.name} do not fit its two layers.")
 
 
-def draw_weights(
-    projection: Projection, synapses: Synapses, seed: int, out: NDArray[Any]
-) -> None:
+def draw_weights(projection: Projection, synapses: Synapses, seed: int, out: NDArray[Any]) -> None:
     rule = projection.weights
     if not isinstance(rule, FirstWeights):
         out[:] = rule
         return
     rng = generator(seed, f"{projection.name}.wt")
     drawn = np.asarray(rule.draw(projection.sender, projection.receiver, synapses, rng))
-    if drawn.shape != out.shape or not np.isfinite([drawn.min(initial=0), drawn.max(initial=0)]).all():
+    if (
+        drawn.shape != out.shape
+        or not np.isfinite([drawn.min(initial=0), drawn.max(initial=0)]).all()
+    ):
         raise ValidationError(
             f"{type(rule).__name__}.draw must give {projection.name} {out.size} finite weights in "
             f"a row, but gave {drawn.dtype} values of the shape {drawn.shape}."

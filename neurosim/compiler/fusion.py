@@ -112,7 +112,10 @@ def _filled(step: int, place: int, kind: str, known: int | None) -> list[str]:
 
 
 def _load(name: str, llvm_type: str, frame: str, place: int) -> list[str]:
-    return [_place(f"{name}at", frame, place), f"{name} = load {llvm_type}, ptr {name}at, !invariant.load !{{}}"]
+    return [
+        _place(f"{name}at", frame, place),
+        f"{name} = load {llvm_type}, ptr {name}at, !invariant.load !{{}}",
+    ]
 
 
 def _store(name: str, value: str, frame: str, place: int) -> list[str]:

@@ -193,7 +193,9 @@ def _sum(call: _Call, count: Any, starts: dict[int, Any]) -> Any:
         terms = (call.vector(n, builder.add(at, offset), left, width) for n, at in starts.items())
         builder.store(builder.fadd(builder.load(slot), functools.reduce(builder.fmul, terms)), slot)
 
-    last = builder.and_(call.llvm("smax.i64", WORD, builder.sub(count, WORD(1)), WORD(0)), WORD(-16))
+    last = builder.and_(
+        call.llvm("smax.i64", WORD, builder.sub(count, WORD(1)), WORD(0)), WORD(-16)
+    )
     with cgutils.for_range_slice(builder, WORD(0), last, WORD(width)) as (offset, _):
         add(offset, WORD(width))
     add(last, builder.sub(count, last))
@@ -256,12 +258,18 @@ def _short_means(typing: Any, values: Any, size: Any, results: Any, first: Any, 
 
 
 @intrinsic
-def _repeat_some(typing: Any, values: Any, start: Any, skip: Any, times: Any, results: Any, first: Any) -> Any:
+def _repeat_some(
+    typing: Any, values: Any, start: Any, skip: Any, times: Any, results: Any, first: Any
+) -> Any:
     """Fill a vector of results from `values[start:]`, each so many times, less the first `skip`."""
 
-    def emit(call: _Call, builder: Any, _: Any, start: Any, skip: Any, times: Any, *rest: Any) -> Any:
+    def emit(
+        call: _Call, builder: Any, _: Any, start: Any, skip: Any, times: Any, *rest: Any
+    ) -> Any:
         kind = ir.VectorType(REAL, WIDTH)
-        middles = builder.fadd(kind([n + 0.5 for n in range(WIDTH)]), call.repeated(builder.sitofp(skip, REAL), WIDTH))
+        middles = builder.fadd(
+            kind([n + 0.5 for n in range(WIDTH)]), call.repeated(builder.sitofp(skip, REAL), WIDTH)
+        )
         share = call.repeated(builder.fdiv(REAL(1), builder.sitofp(times, REAL)), WIDTH)
         places = builder.fptosi(builder.fmul(middles, share), ir.VectorType(HALF_WORD, WIDTH))
         places = builder.and_(places, _numbers([WIDTH - 1] * WIDTH))

@@ -158,7 +158,9 @@ def table(steps: Sequence[Step | Linked]) -> NDArray[Any]:
     if INTERPRETED:
         return np.array([step.call for step in single], object)
     found = iter(variants.addresses([step.variant for step in single]))
-    rows = [(s.address if isinstance(s, Linked) else next(found), s.frame.ctypes.data) for s in steps]
+    rows = [
+        (s.address if isinstance(s, Linked) else next(found), s.frame.ctypes.data) for s in steps
+    ]
     return np.array(rows, np.int64).reshape(-1, 2)
 
 

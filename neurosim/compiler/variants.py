@@ -115,7 +115,9 @@ def _helpers(variants: Sequence[Variant]) -> Iterator[None]:
 def assist() -> None:
     """Run in a helper process, which hands over its work through the cache."""
     variants = pickle.load(sys.stdin.buffer)
-    _compile_unclaimed(each for each in variants if source.read(each.function).digest == each.digest)
+    _compile_unclaimed(
+        each for each in variants if source.read(each.function).digest == each.digest
+    )
 
 
 @functools.cache

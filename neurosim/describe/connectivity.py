@@ -49,14 +49,20 @@ class Synapses(NamedTuple):
         senders, receivers = np.ravel(senders), np.ravel(receivers)
         for layer, units in (sender, senders), (receiver, receivers):
             is_whole = units.dtype.kind in "iu" or not units.size
-            if not is_whole or len(units) != len(senders) or ((units < 0) | (units >= layer.size)).any():
+            if (
+                not is_whole
+                or len(units) != len(senders)
+                or ((units < 0) | (units >= layer.size)).any()
+            ):
                 raise ValidationError(
                     f"Synapses need as many senders as receivers, and the units of {layer.name} "
                     f"are the whole numbers from 0 to {layer.size - 1}."
                 )
         keys = np.sort(senders.astype(np.int64) << 32 | receivers.astype(np.int64))
         if (keys[1:] == keys[:-1]).any():
-            raise ValidationError(f"Two synapses join the same units of {sender.name} and {receiver.name}.")
+            raise ValidationError(
+                f"Two synapses join the same units of {sender.name} and {receiver.name}."
+            )
         ends = np.searchsorted(keys, np.arange(1, sender.size) << 32)
         return cls.listed(np.split(keys.astype(np.uint32), ends))
 

@@ -93,8 +93,7 @@ def from_matrix(matrix: ArrayLike, shape: tuple[int, ...], pairs: Any, label: st
     rest, (senders, receivers) = np.array(matrix, np.float32), pairs
     if rest.shape != shape:
         raise ValidationError(
-            f"The weights of {label} need the shape {shape} (receivers, senders), "
-            f"not {rest.shape}."
+            f"The weights of {label} need the shape {shape} (receivers, senders), not {rest.shape}."
         )
     values = rest[receivers, senders]
     rest[receivers, senders] = 0

@@ -272,7 +272,9 @@ def checked(value: Any, annotation: Any, label: str, **rules: Any) -> Any:
         return tuple(checked(v, kind, label, **rules) for v, kind in zip(value, kinds, strict=True))
     if origin is dict and arguments[1:] == (float,):
         pairs = checked(value, Mapping, label).items()
-        return {checked(k, arguments[0], label): checked(v, float, label, **rules) for k, v in pairs}
+        return {
+            checked(k, arguments[0], label): checked(v, float, label, **rules) for k, v in pairs
+        }
     if annotation in (float, int, bool) and isinstance(value, np.ndarray) and not value.ndim:
         value = value.item()
     if annotation in (float, int):

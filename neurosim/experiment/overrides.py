@@ -57,7 +57,9 @@ class Overrides:
             raise ValidationError(f"{idle[0]} has no effect: other keys set the same parameters.")
         return setters
 
-    def _require_unchanged(self, network: Network, setters: dict[str, str], before: Network) -> None:
+    def _require_unchanged(
+        self, network: Network, setters: dict[str, str], before: Network
+    ) -> None:
         replaced = {change.address: repr(change.value) for change in differences(before, network)}
         for address, key in sorted(setters.items()):
             value = replaced.get(address)

@@ -63,8 +63,14 @@ class Neuron(Units):
     @property
     def at_threshold(self) -> tuple[float, float, float]:
         """The ge * gbar_e that holds vm at threshold: per unit of gi, of gk, and for the leak."""
-        theta, channels = self.rate.threshold, [(self.gbar_i, self.erev_i), (self.gbar_k, self.erev_k)]
-        i, k, leak = (g * (erev - theta) / (theta - self.erev_e) for g, erev in [*channels, (self.gbar_l, self.erev_l)])
+        theta, channels = (
+            self.rate.threshold,
+            [(self.gbar_i, self.erev_i), (self.gbar_k, self.erev_k)],
+        )
+        i, k, leak = (
+            g * (erev - theta) / (theta - self.erev_e)
+            for g, erev in [*channels, (self.gbar_l, self.erev_l)]
+        )
         return i, k, leak
 
     @derived

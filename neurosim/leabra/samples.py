@@ -24,12 +24,16 @@ def _cortex() -> ns.Network:
     net.add(leabra.Target("Timed", 4, response=settling))
     kinds = [leabra.FFFB(), leabra.FFFB(max_vs_avg=0.5), leabra.KWTA(), leabra.AverageKWTA()]
     for number, kind in enumerate([*kinds, leabra.SoftWTA()]):
-        net.add(leabra.Hidden(f"Pools{number}", (1, 2, 1, 2), inhibition=kind, pool_inhibition=kind))
+        net.add(
+            leabra.Hidden(f"Pools{number}", (1, 2, 1, 2), inhibition=kind, pool_inhibition=kind)
+        )
     extras = {"self_inhibition": leabra.SelfInhibition(), "adaptation": leabra.KNa()}
     net.add(leabra.Hidden("Hidden", 4, noise=leabra.Noise(each_cycle=True), **extras))
     switches = itertools.product([True, False], [None, leabra.Balance()])
     rules = [leabra.XCAL(normalize=on, momentum=on, balance=balance) for on, balance in switches]
-    choices = itertools.product([*rules, leabra.CHL(), leabra.GeneRec()], [ns.Full(), ns.Sparse(0.5)])
+    choices = itertools.product(
+        [*rules, leabra.CHL(), leabra.GeneRec()], [ns.Full(), ns.Sparse(0.5)]
+    )
     for number, (rule, pattern) in enumerate(choices):
         net.connect("Input", "Hidden", name=f"Path{number}", rule=rule, pattern=pattern)
     net.connect("Hidden", "Output", feedback=0.2)

@@ -222,7 +222,9 @@ def _set_scale(self: Excitatory, sender: View, clock: View) -> None:
     self.gscale[0], self.sent_gain[0] = strength / np.float32(active), self.gain
 
 
-def _send_the_fewer(self: Excitatory, projection: View, sender: View, count: int, scale: float) -> None:
+def _send_the_fewer(
+    self: Excitatory, projection: View, sender: View, count: int, scale: float
+) -> None:
     """Where many units fall silent, the input from those still active is the shorter sum."""
     active = list_nonzero(sender.act_sent, self.active) if self.keeps_count[0] else count
     if active < count:

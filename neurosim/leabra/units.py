@@ -4,7 +4,18 @@ from typing import Any
 
 import numpy as np
 
-from neurosim import Fed, Mechanism, Phase, Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim import (
+    Fed,
+    Mechanism,
+    Phase,
+    Site,
+    ValidationError,
+    Variable,
+    View,
+    derived,
+    kernel,
+    param,
+)
 from neurosim.kernels import Real, at_least, lanes, mean, total
 
 QUARTERS = (Phase("q1", 25), Phase("q2", 25), Phase("minus", 25), Phase("plus", 25))

@@ -60,7 +60,9 @@ class Recording:
         matches = (entry for pattern in addresses for entry in state.catalogue.match(pattern))
         self._names = {entry.address: state.catalogue.short_address(entry) for entry in matches}
         if taken := self._names.keys() & {*STAMP, "time"}:
-            raise ValidationError(f"Recordings have a coordinate {min(taken)!r}. Rename that signal.")
+            raise ValidationError(
+                f"Recordings have a coordinate {min(taken)!r}. Rename that signal."
+            )
         self._detach: Callable[[Recording], None] | None = detach
         self._labels: dict[str, int] = {}
         self._phases: dict[str, int] = {}

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from neurosim.compiler import steps as step_table
 from neurosim.assemble.state import CYCLE, IN_TRIAL, LEARNING, PHASE, PHASE_CYCLE, ROW, TRIAL, State
+from neurosim.compiler import steps as step_table
 from neurosim.compiler.steps import Linked, Step, call, flush_denormals, restore_denormals
 from neurosim.describe.mechanism import View
 from neurosim.describe.parts import Signal

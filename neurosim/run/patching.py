@@ -63,7 +63,12 @@ class Patcher:
         places = [watched(change.group) if change.group else {} for change in changes]
         for change, read, place in zip(changes, reads, places, strict=True):
             is_known = change.name in place and read in self._dependents
-            if not is_known or change.fixed or read in self._used_up or not _is_numeric(change.value):
+            if (
+                not is_known
+                or change.fixed
+                or read in self._used_up
+                or not _is_numeric(change.value)
+            ):
                 return False
         before = [dict(place) for place in places]
         for change, place in zip(changes, places, strict=True):

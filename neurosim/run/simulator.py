@@ -20,8 +20,8 @@ from neurosim.errors import SimulationError, ValidationError
 from neurosim.record.recording import Recording
 from neurosim.run import access, advancing, order, tables
 from neurosim.run.batches import Batches
-from neurosim.run.interventions import Interventions
 from neurosim.run.built import BuiltNetwork
+from neurosim.run.interventions import Interventions
 from neurosim.run.progress import Progress
 from neurosim.run.training import Training
 
@@ -234,7 +234,11 @@ class Simulator:
     def phase(self) -> str | None:
         """The name of the phase that the next cycle belongs to, or None if no cycle is left."""
         clock, schedule = self.built.state.clock, self.built.state.network.schedule
-        return schedule[clock[PHASE]].name if clock[IN_TRIAL] and clock[PHASE] < len(schedule) else None
+        return (
+            schedule[clock[PHASE]].name
+            if clock[IN_TRIAL] and clock[PHASE] < len(schedule)
+            else None
+        )
 
     def update_order(self, variables: bool = False) -> str:
         """Return the kernels in the order in which they run, and what each reads and writes."""

@@ -22,7 +22,9 @@ def trial_frame(trials: Trials, results: Mapping[str, NDArray[Any]]) -> pandas.D
     import pandas
 
     if taken := trials.info.keys() & {*results, "scored"}:
-        raise ValidationError(f"The results have a column {min(taken)!r}. Rename that of the trials.")
+        raise ValidationError(
+            f"The results have a column {min(taken)!r}. Rename that of the trials."
+        )
     columns = trials.info | {"scored": trials.scored} | dict(results)
     return pandas.DataFrame({k: list(v) if v.ndim > 1 else v for k, v in columns.items()})
 
@@ -56,7 +58,11 @@ class EpochLog:
         row: dict[str, float] = {"epoch": epoch}
         for name in self._scores:
             values = results[name][trials.scored & ~np.isnan(results[name])]
-            row[name] = float(np.add.reduce(values, dtype=np.float64)) / len(values) if len(values) else np.nan
+            row[name] = (
+                float(np.add.reduce(values, dtype=np.float64)) / len(values)
+                if len(values)
+                else np.nan
+            )
         errors = [row[name] for name in self._errors if not np.isnan(row[name])]
         is_clean = self._until_clean and errors and not any(errors)
         self._progress.clean = self._progress.clean + 1 if is_clean else 0
@@ -80,7 +86,9 @@ class EpochLog:
     def frame(self) -> pandas.DataFrame:
         import pandas
 
-        names = dict.fromkeys(name for row in self._rows or [["epoch", *self._scores]] for name in row)
+        names = dict.fromkeys(
+            name for row in self._rows or [["epoch", *self._scores]] for name in row
+        )
         columns = {name: [row.get(name, np.nan) for row in self._rows] for name in names}
         own = {name: np.array(columns[name]) for name in ("epoch", *self._scores) if name in names}
         frame = pandas.DataFrame(columns | own, copy=False)

@@ -72,7 +72,9 @@ def assign(built: BuiltNetwork, replayed: Collection[str]) -> Roles:
             f"Spiking trials need a fixed length, but in {network.name!r} a signal ends a phase."
         )
     if varying := [each.name for each in network.projections if each.scale_by or each.relative_by]:
-        raise ValidationError(f"Spiking synapses keep one strength, but that of {varying[0]} varies.")
+        raise ValidationError(
+            f"Spiking synapses keep one strength, but that of {varying[0]} varies."
+        )
     for layer in wanted:
         competes = {"inhibition", "pool_inhibition"} & layer.mechanisms().keys()
         if competes and layer not in simulated:
