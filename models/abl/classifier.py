@@ -68,6 +68,10 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         log_: A row per epoch of the latest training.
     """
 
+    classes_: NDArray[Any]
+    output_classes_: NDArray[Any]
+    _coverage: Coverage
+
     def __init__(
         self,
         preset: Literal["auto", "paper", "paper-dense"] = "auto",
@@ -278,7 +282,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         super().__setstate__(state)
         if "_bounds" in state:  # pickled by release 0.1
             self._settings = self._resolved_settings()
-            spanned = np.array(vars(self).pop("_bounds"))
+            spanned = np.array(self.__dict__.pop("_bounds"))
             self._coverage = Coverage(spanned, self._examples, list(self._settings["circular"]))
 
     def __sklearn_is_fitted__(self) -> bool:
