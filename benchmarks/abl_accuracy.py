@@ -1,4 +1,4 @@
-"""Prints test accuracy on the paper's benchmarks: its own, ours, and peers', on the same splits.
+"""Prints the test accuracy of ABL's variants and of peers, on the paper's benchmarks.
 
     python benchmarks/abl_accuracy.py --vowel FILE --textures FOLDER --artlib
 
@@ -30,6 +30,7 @@ TEXTURES = [
     *("hexagonal_holes", "rough_wall", "fine_sand", "gravel", "dark_grass"),
 ]
 ROWS = 480  # below that, some of the scans are black
+UNSEEDED = ("5-NN", "RBF SVM")  # on one split, every run of these is the same
 
 
 class Artmap:
@@ -107,15 +108,15 @@ def accuracy(model, split):
 
 
 def problems(options, seeds):
-    """Yield a name, the paper's accuracy, and a split for each seed."""
+    """Yield a name, and a split for each seed."""
     if options.vowel:
-        yield "vowel", experiments.PUBLISHED_VOWEL, [vowels(options.vowel)] * len(seeds)
-    for (samples, noisy), published in experiments.PUBLISHED_WAVEFORM.items():
+        yield "vowel", [vowels(options.vowel)] * len(seeds)
+    for samples, noisy in experiments.PUBLISHED_WAVEFORM:
         splits = [waveforms(samples, noisy=noisy, seed=seed) for seed in seeds]
-        yield f"waveform {samples}{' noisy' * noisy}", published, splits
-    for count, published in experiments.PUBLISHED_TEXTURES.items() if options.textures else ():
+        yield f"waveform {samples}{' noisy' * noisy}", splits
+    for count in experiments.PUBLISHED_TEXTURES if options.textures else ():
         split = textures(options.textures, TEXTURES[:count], rows=ROWS)
-        yield f"textures {count}", published, [split] * len(seeds)
+        yield f"textures {count}", [split] * len(seeds)
 
 
 def main():
@@ -123,31 +124,32 @@ def main():
     parser.add_argument("--vowel", help="vowel-context.data")
     parser.add_argument("--textures", help="a folder with the images named in this script")
     parser.add_argument("--artlib", action="store_true", help="also run artlib's ARTMAPs")
-    parser.add_argument("--variants", nargs="+", default=["paper", "ensemble", "auto"])
+    parser.add_argument("--variants", nargs="+", default=["ensemble", "auto"])
     parser.add_argument("--method", default="", help="run only the methods with this in their name")
     parser.add_argument("--problem", default="", help="likewise for the problems")
-    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--runs", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1000)
     options = parser.parse_args()
     warnings.simplefilter("ignore", ConvergenceWarning)
     seeds, table = range(options.seed, options.seed + options.runs), {}
-    for name, published, splits in problems(options, seeds):
+    for name, splits in problems(options, seeds):
         if options.problem not in name:
             continue
         dense, features = name.startswith("textures"), splits[0].train_features.shape[1]
-        table[name] = {"Williamson (1999)": published}
+        table[name] = {}
         for method, candidates in methods(
             options.variants, dense, features, options.artlib
         ).items():
             if options.method not in method:
                 continue
             make = tuned(candidates, splits[0])
-            scores = [
-                accuracy(make(seed), split) for seed, split in zip(seeds, splits, strict=True)
-            ]
-            table[name][method] = np.mean(scores)
-        print(name, {method: f"{score:.1%}" for method, score in table[name].items()}, flush=True)
-    print((100 * pd.DataFrame(table)).round(1).to_string())
+            runs = list(zip(seeds, splits, strict=True))
+            if splits[0] is splits[-1] and method.startswith(UNSEEDED):
+                runs = runs[:1]
+            scores = pd.Series([100 * accuracy(make(seed), split) for seed, split in runs])
+            table[name][method] = f"{scores.mean():.1f} ± {scores.std():.1f}".removesuffix(" ± nan")
+        print(name, table[name], flush=True)
+    print(pd.DataFrame(table).to_string())
 
 
 if __name__ == "__main__":
