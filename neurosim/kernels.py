@@ -185,7 +185,7 @@ def uniform(stream: Any) -> Real:
 def normal(stream: Any) -> Real:
     """Draw from the standard normal distribution, by the Box-Muller method."""
     radius = np.sqrt(-2 * log(1 - uniform(stream)))
-    # A library's cosine differs between machines. This is the sine of a uniform angle, by its series.
+    # A library's cosine differs between machines, so this is the series of a uniform angle's sine.
     x = 3.14159265 * (uniform(stream) - 0.5)
     x2 = x * x
     tail = 1 - x2 / 42 * (1 - x2 / 72 * (1 - x2 / 110))

@@ -233,7 +233,7 @@ def _picked(builder: Any, vector: Any, places: Any) -> Any:
 
 @intrinsic
 def _short_means(typing: Any, values: Any, size: Any, results: Any, first: Any, last: Any) -> Any:
-    """Average a vector's worth of runs of at most eight values, by adding neighbours three times."""
+    """Average a vector's worth of runs of up to eight values, adding neighbours three times."""
 
     def emit(call: _Call, builder: Any, _: Any, size: Any, __: Any, first: Any, last: Any) -> Any:
         halves = []

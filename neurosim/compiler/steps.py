@@ -49,7 +49,7 @@ class Step:
         self.frame[:], self.arrays, self.arguments = twin.frame, twin.arrays, twin.arguments
 
     def words(self) -> Iterator[tuple[Path, str]]:
-        """Yield for each word of the frame its argument's path, and "real", "whole" or "address"."""
+        """Yield the path of each word of the frame, and "real", "whole" or "address"."""
 
         def within(item: tuple[Any, ...], path: Path) -> Iterator[tuple[Path, str]]:
             if item[0] in ("group", "several"):

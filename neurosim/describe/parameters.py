@@ -18,7 +18,7 @@ from neurosim.errors import UnknownNameError, ValidationError, suggest
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
 WATCHED = "_watched"
-"""Where `watching` keeps the values that it has taken out of a group, and the log of their reads."""
+"""Where `watching` keeps the values that it took out of a group, and the log of their reads."""
 
 
 def param(
@@ -41,7 +41,7 @@ def param(
 
 
 class Edits:
-    """A log of the latest edits to any description, so that a simulator need not search for them."""
+    """A log of the latest edits to any description, so that a simulator need not search."""
 
     latest: ClassVar[int] = 0
     _edited: ClassVar = [(0, "")] * 256
@@ -55,7 +55,7 @@ class Edits:
 
     @classmethod
     def since(cls, mark: int) -> set[tuple[int, str]] | None:
-        """Return the ids and names edited after `latest` was this, or None if they are forgotten."""
+        """Return the ids and names edited after `latest` was this, or None if it forgot."""
         with cls._lock:
             size = len(cls._edited)
             marks = range(mark, cls.latest)
@@ -63,7 +63,7 @@ class Edits:
 
 
 class _Fallback:
-    """Answers for a parameter that its group does not hold: on the class, or while it is watched."""
+    """Answers for a parameter that no group holds: on the class, or while it is watched."""
 
     def __init__(self, name: str, default: Any) -> None:
         self._name, self._default = name, default

@@ -197,7 +197,7 @@ class Projection(Part):
     relative: float = param(1.0, low=0)
     """Its share among the projections into the same layer (Emergent's WtScale.Rel)."""
     scale_by: dict[str, float] = param(dict, low=0)
-    """Factors on `scale`, by phase. The key "test" stands for all of a trial that does not learn."""
+    """Factors on `scale`, by phase. The key "test" stands for a trial that does not learn."""
     relative_by: dict[str, float] = param(dict, low=0)
     """Likewise for `relative`, and so for the shares of the other projections into the layer."""
     transmission: Mechanism | None = None

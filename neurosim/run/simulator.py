@@ -161,7 +161,7 @@ class Simulator:
         advancing.advance_one(self.built, self._label, phases=int(count))
 
     def end_phase(self, through: str | None = None) -> None:
-        """As `run_phase`, but with no more cycles. What a phase's start and end do is still done."""
+        """As `run_phase`, but with no more cycles. Each phase still starts and ends."""
         advancing.advance_one(self.built, self._label, phases=0, ended=self._phase_ahead(through))
 
     def end_trial(self) -> dict[str, Any]:

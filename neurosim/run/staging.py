@@ -123,7 +123,7 @@ class Staging:
             raise ValidationError(f"The pattern for {name} has a missing or infinite value.")
         raise ValidationError(
             f"{name} takes values from {low:.3g} to {high:.3g}, but its patterns go from "
-            f"{values.min():g} to {values.max():g}. Rescale them, or widen the layer's clamp."
+            f"{values.min():g} to {values.max():g}. Rescale them, or widen what the layer takes."
         )
 
     def load(
