@@ -18,7 +18,8 @@ plugins:
             show_root_heading: true
             show_root_full_path: false
             show_source: false
-            show_bases: false
+            show_bases: true
+            inherited_members: false
             heading_level: 3
             members_order: source
 nav:

@@ -46,7 +46,7 @@ from .experiment import Results as Results
 from .experiment import define_experiment as define_experiment
 from .record.recording import Recording as Recording
 from .record.stores import open_recording as open_recording
-from .run.checkpoint import load as load
 from .run.closed_loop import run_episodes as run_episodes
 from .run.scheduling import train_scheduled as train_scheduled
 from .run.simulator import Simulator as Simulator
+from .run.simulator import load as load

@@ -240,8 +240,8 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         return periods, paired
 
     def _nodes_of(self, y: ArrayLike) -> Labels:
-        for label in np.unique(np.asarray(y)[~np.isin(y, self.classes_)]):
-            raise UnknownNameError("There is no class", label, map(str, self.classes_))
+        if len(unknown := np.unique(np.asarray(y)[~np.isin(y, self.classes_)])):
+            raise UnknownNameError("There is no class", unknown[0], map(str, self.classes_))
         return np.argsort(self.output_classes_)[np.searchsorted(self.classes_, y)]
 
     # Predicting

@@ -11,6 +11,7 @@ class Tracking(Mechanism):
     """A new category's weights are uniform, and sum to 1 over each pool of senders."""
 
     categories: Layer
+    """The layer that sets each category's rate."""
     prune: float = param(0.005, low=0, high=1)
     """A weight that falls below this (the paper's Γ) is 0 for good."""
 

@@ -23,14 +23,21 @@ class Learning(ns.Parameters):
     """How an ABL network learns. The defaults are the paper's."""
 
     bias: Bias = "generalists"
+    """Which categories vigilance favours."""
     criterion: float = param(0.8, above=0, high=1)
+    """How near the strongest class the correct one must come."""
     beta: float = param(4.0, low=1)
+    """A new category moves 1 / β of the way to its first sample."""
     prune: float = param(0.005, low=0, high=1)
+    """A weight that falls below this is 0 for good."""
     background: float = param(0.0, low=0)
     """The match of a basis node far from its receptive field, as a fraction of a blank one's."""
     vigilance_growth: float = param(0.0, low=0)
+    """Each step of vigilance is at least this fraction of it."""
     least_share: float = param(1e-4, low=0, high=1)
+    """A category that is less active than this does not learn."""
     most_per_class: int | None = param(None, low=1)
+    """The most categories that a class may call up."""
 
 
 def abl_network(

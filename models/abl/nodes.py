@@ -18,10 +18,13 @@ class BasisNodes(Mechanism):
     """
 
     vigilance: Signal
+    """ρ, which inhibits them."""
     categories: Layer
+    """The layer that they belong to."""
     blank_match: float = param(above=0)
     """The match of uniform weights to any lump: 1 / the number of nodes in a map."""
     gamma: float = param(0.01, low=0, high=1)
+    """The learning rate of the inhibitory weights."""
     favour_specialists: bool = False
     """Reverse the bias, by multiplying where (1) divides."""
 
@@ -70,7 +73,9 @@ class CategoryNodes(Mechanism):
     """
 
     resonance: Signal
+    """1 if the search succeeded."""
     outputs: Layer
+    """The layer of classes."""
     alpha: float = param(1e-7, above=0, high=1)
     """The learning rate after endless experience."""
     beta: float = param(4.0, low=1)

@@ -11,12 +11,19 @@ class Recipe(Parameters):
     """The defaults are the paper's for sparse data. `ABLClassifier` describes each setting."""
 
     n_networks: int = param(1, low=1, high=1000)
+    """How many networks vote."""
     axes: Literal["features", "rotated", "adapted"] = "features"
+    """The directions along which a network's maps lie."""
     width: Literal["auto"] | float = param(0.75, above=0)
+    """λ, which sets the width of a lump of activity."""
     nodes: Literal["auto"] | int = param(7, low=2, high=128)
+    """How many nodes a map has."""
     cutoff: float = FeatureMaps.cutoff
+    """A lump ends where it falls below this fraction of its peak."""
     epochs: Literal["auto"] | int = param(30, low=1, high=10_000)
+    """How often the samples are shown."""
     learning: Learning = param(Learning)
+    """How each network learns."""
 
     def passes(self, samples: int) -> int:
         return min(-(-40_000 // samples), 4) if isinstance(self.epochs, str) else self.epochs

@@ -21,6 +21,7 @@ from neurosim.models.abl.committee import Committee
 from neurosim.models.abl.encoding import Axes, Encoding, Floats, Spacing
 from neurosim.models.abl.spreadsheet import Feature
 from neurosim.run import checkpoint
+from neurosim.run.simulator import load
 
 KEY = "ABL table model 1"
 
@@ -68,11 +69,11 @@ class TableModel:
         stored = checkpoint.read_metadata(path).get(KEY)
         if stored is None:
             raise ValidationError(f"{path} is a checkpoint, but `classify` did not save it.")
-        simulators = [checkpoint.load(path)]
+        simulators = [load(path)]
         try:
             with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(path) as archive:
                 for number in range(1, len(stored["axes"])):
-                    simulators.append(checkpoint.load(archive.extract(_member(number), folder)))
+                    simulators.append(load(archive.extract(_member(number), folder)))
             spacing = stored["encoding"].pop("spacing")
             encoding = Encoding(**_arrays(stored["encoding"], np.float64))
             encoding.spacing = spacing and Spacing(**_arrays(spacing, np.float64))

@@ -13,13 +13,17 @@ class Search(Mechanism):
     """
 
     outputs: Layer
+    """The layer of classes."""
     resonance: Signal
     """1 once the criterion is met."""
     settled: Signal
     """Ends the search."""
     criterion: float = param(0.8, above=0, high=1)
+    """How near the strongest class the correct one must come."""
     limit: float = param(100.0, low=0, high=10_000)
+    """The highest vigilance. A search that reaches it adds a category."""
     step: float = param(1.0, low=0.1)
+    """How far vigilance rises in a cycle."""
     growth: float = param(0.0, low=0)
     """Each step is at least this fraction of ρ, which shortens a long search."""
     learn_at_rest: bool = False

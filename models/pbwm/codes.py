@@ -41,6 +41,7 @@ class StripeCode(Mechanism):
     readout: str | None = param(None, fixed=True)
     """The one from the readout, whose errors go to the stripe whose output gate is open."""
     lrate: float = param(0.4, low=0)
+    """The learning rate."""
 
     tag = Variable("synapse", learned=False)
 

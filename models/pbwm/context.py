@@ -37,6 +37,7 @@ class Background(Formula):
     source: ns.Layer
     """A layer whose excitation is that input."""
     level: float = param(0.3, low=0, high=1)
+    """The activity of the unit that is always on."""
 
     def check(self, site: ns.Site) -> None:
         super().check(site)

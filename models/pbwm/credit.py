@@ -25,9 +25,11 @@ class StripeCredit(Mechanism):
     """
 
     thalamus: ns.Layer
+    """The layer whose gates it learns for."""
     bonus: Signal | None = None
     """Adds to each release of dopamine, stripe by stripe, as a `Forecast` sends it."""
     lrate: float = param(0.06, low=0)
+    """The learning rate."""
     relaxation: float = param(0.005, low=0, high=1)
     """Each dip in dopamine draws Go and NoGo back towards balance, so a bad habit is reopened."""
     kept: float = param(0.0, low=0, high=1)

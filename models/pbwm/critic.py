@@ -32,9 +32,13 @@ class Outcome(Mechanism):
     """
 
     answer: leabra.Target
+    """The layer that is judged."""
     feedback: Signal
+    """0 on a trial whose outcome is withheld."""
     reward: Signal
+    """The task's reward, or else the one that this works out."""
     dopamine: Signal
+    """The signal that it sends."""
     payoff: Signal | None = None
     """What each answer would earn."""
     released: Signal | None = None
@@ -118,9 +122,13 @@ class Anticipation(Mechanism):
     critic: ns.Layer
     """The layer with the `Outcome`."""
     reward_error: Signal
+    """The dopamine that the `Outcome` sends."""
     terminated: Signal
+    """1 when an episode has ended, so that no more is expected."""
     dopamine: Signal
+    """The signal that it sends."""
     discount: float = param(0.9, low=0, high=1)
+    """What a reward is worth for each trial that it lies ahead."""
     tau: float = param(30.0, low=1)
     """Over how many outcomes the usual reward is taken."""
 
@@ -162,6 +170,7 @@ class ValueRule(Mechanism):
     """
 
     lrate: float = param(LRATE, low=0)
+    """The learning rate."""
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:

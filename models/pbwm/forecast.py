@@ -16,6 +16,7 @@ from neurosim import (
 )
 from neurosim.kernels import fan_out, synapse
 from neurosim.models.pbwm.basal_ganglia import signal_name
+from neurosim.models.pbwm.critic import Outcome
 from neurosim.models.pbwm.gates import Graded
 
 
@@ -27,9 +28,13 @@ class Forecast(Mechanism):
     """
 
     answer: leabra.Target
+    """The layer whose label is foretold."""
     feedback: Signal
+    """0 on a trial whose outcome is withheld."""
     bonus: Signal
+    """The signal that it sends, with a value for each stripe."""
     gain: float = param(1.0, low=0)
+    """Multiplies the bonus."""
     tau: float = param(50.0, low=1)
     """Over how many labelled trials the answers are counted."""
 
@@ -71,6 +76,7 @@ class ForecastRule(Mechanism):
     """Trains a forecast by the delta rule: wt += lrate * miss * sender's activity."""
 
     lrate: float = param(0.1, low=0)
+    """The learning rate."""
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:
@@ -82,7 +88,7 @@ class ForecastRule(Mechanism):
 
 def add_forecast(net: Network, held: Layer, thalamus: Layer, gain: float, prefix: str) -> Signal:
     """Add a layer "Forecast" for a circuit's stripes, and return the signal of its bonus."""
-    outcome = net["Critic"].outcome
+    outcome = next(each for _, each in net.sites() if isinstance(each, Outcome))
     bonus = net.add(Signal(signal_name(prefix, "bonus"), thalamus.size))
     shape = (1, held.pools, 1, outcome.answer.size)
     layer = net.add(leabra.Layer(f"{prefix}Forecast", shape, neuron=Graded()))

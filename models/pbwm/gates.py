@@ -30,6 +30,7 @@ class ChanceGating(Gating):
     """
 
     acetylcholine: Signal
+    """Scales exploration."""
     maintenance_stripes: int = param(low=0, fixed=True)
     """The gates after these are for output stripes or for actions."""
     exploration: float = param(1.0, low=0)
@@ -178,6 +179,7 @@ class ExploringGating(ChanceGating):
     maintenance_rest: float = 0.3
     """The activity of a maintenance stripe's unit when Go and NoGo are in balance."""
     output_rest: float = 0.85
+    """The same for an output stripe's unit."""
 
     @kernel("change")
     @kernel("trial_start")

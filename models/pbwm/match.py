@@ -24,6 +24,7 @@ class Comparison(Formula):
     """
 
     held: ns.Layer
+    """The deep layer."""
     shown: ns.Layer
     """A layer whose first stripe is a copy of the contents."""
     sizes: tuple[int, ...] = param(low=1, fixed=True)

@@ -11,9 +11,13 @@ class Receptors(Mechanism):
     """
 
     dopamine: Signal
+    """The signal that they respond to."""
     d2: bool = False
+    """Whether they are D2 receptors, as on NoGo units."""
     burst_gain: float = param(1.0, low=0)
+    """Multiplies bursts. Lower it for Parkinson's disease."""
     dip_gain: float = param(1.0, low=0)
+    """Multiplies dips. Lower it for medication that fills them in."""
     tonic: float = 0.0
     """Tonic dopamine, relative to its usual level. More of it makes every gate readier to open."""
     baseline: float = 0.0
@@ -56,10 +60,12 @@ class Matrix(leabra.Layer):
     """Go or NoGo units, in one pool per stripe."""
 
     receptors: Receptors
+    """How dopamine acts here."""
     inhibition: Mechanism | None = param(lambda: leabra.FFFB(gi=1.9, fb=0.5))
     pool_inhibition: Mechanism | None = param(lambda: leabra.FFFB(gi=1.9, fb=0))
     self_inhibition: Mechanism | None = param(lambda: leabra.SelfInhibition(gi=0.3))
     cholinergic: Mechanism | None = None
+    """Inhibition by acetylcholine."""
     expected: leabra.ExpectedActivity = param(
         lambda: leabra.ExpectedActivity(initial=0.2, fixed=True)
     )

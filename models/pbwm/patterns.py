@@ -12,6 +12,7 @@ class IntoStripes(Pattern):
     """Reaches the first `stripes` pools: all their units, or with an `offset`, as a copy."""
 
     stripes: int = ns.param(low=1)
+    """How many pools it reaches."""
     offset: int | None = ns.param(None, low=0)
     """Unit i then reaches the unit offset + i of each of them."""
 
@@ -35,7 +36,9 @@ class Chained(Pattern):
     """Each stripe of `readers` gets a unit-for-unit copy of the same place in `sources`."""
 
     sources: tuple[int, ...] = ns.param(low=0)
+    """The stripes that are copied."""
     readers: tuple[int, ...] = ns.param(low=0)
+    """For each of those, the stripe that gets the copy."""
 
     def count(self, sender: ns.Layer, receiver: ns.Layer) -> int:
         self._require_equal("pool_size", sender, receiver)

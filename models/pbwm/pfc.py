@@ -19,8 +19,11 @@ class Profile(Parameters):
     """
 
     initial: float = param(1.0, low=0, high=1)
+    """The strength just after gating."""
     rise: float = param(0.0, low=0)
+    """The updates that it takes to reach 1."""
     fall: float = param(0.0, low=0)
+    """The updates that it then takes to reach 0."""
 
 
 def _strength(initial: float, rise: float, fall: float, t: float) -> float:
@@ -43,14 +46,19 @@ class Maintenance(Mechanism):
     """
 
     superficial: ns.Layer
+    """The layer whose stripes it takes in."""
     gates: Signal
+    """Above 0 for a gate that is open."""
     gate_now: Signal
+    """1 in the cycle after the gates have decided."""
     stripes: tuple[int, ...] = param(low=0)
     """For each of the layer's stripes, its place in `gates`."""
     gain: float = param(0.8, low=0)
+    """The excitation that holds a unit. Lower it for weak maintenance."""
     longest: int | None = param(None, low=0)
     """By default it holds until it gates."""
     phases: tuple[str, ...] = ("q2", "plus")
+    """The phases at whose end the stripes are updated."""
     listens: tuple[str, ...] = ("q1", "q2", "minus", "plus")
     """The phases in which it obeys its gates."""
     clear: float = param(0.0, low=0, high=1)
@@ -209,6 +217,7 @@ class Deep(Superficial):
     """Stripes that hold what a gate let in."""
 
     maintenance: Maintenance
+    """Fills a stripe when its gate opens, and keeps it firing."""
 
     def incoming_defaults(self) -> dict[str, Any]:
         early = tuple(phase for phase in self.maintenance.phases if phase == "q2")

@@ -35,6 +35,7 @@ class Enactment(Mechanism):
     """Excites the unit whose gate is open."""
 
     gates: Signal
+    """The actions' gates."""
     gain: float = param(0.8, low=0)
     """The excitation that it adds."""
 
@@ -56,8 +57,11 @@ class Rehearsal(leabra.InputClamp):
     """
 
     chosen: leabra.Target
+    """The layer that shows the action taken."""
     dopamine: Signal
+    """Tells how the action turned out."""
     sensitivity: float = param(5.0, low=0)
+    """How strongly a dip counts against the action."""
 
     def check(self, site: ns.Site) -> None:
         require_units(self, site, self.chosen.size)

@@ -11,13 +11,19 @@ class Gating(Mechanism):
     """
 
     gates: Signal
+    """The signal that it sends, with a value for each stripe."""
     gate_now: Signal
     """1 for the one cycle after a decision."""
     threshold: float = param(0.2, above=0)
+    """The activity at which a gate opens."""
     cycle: int = param(18, low=0)
+    """The cycle of the phase, from 0, at which gates decide."""
     phases: tuple[str, ...] = ("q1", "minus")
+    """The phases in which they do."""
     gain: float = param(3.0, low=0)
+    """Multiplies the lead of Go over NoGo."""
     nogo: float = param(1.0, low=0)
+    """The weight of NoGo against Go."""
 
     writes = ("gates", "gate_now")
 
@@ -72,6 +78,7 @@ class Thalamus(leabra.Layer):
     """One unit for each stripe."""
 
     gating: Gating
+    """Turns the units' activity into gates."""
     inhibition: Mechanism | None = param(lambda: leabra.FFFB(fb=0.2))
     expected: leabra.ExpectedActivity = param(
         lambda: leabra.ExpectedActivity(initial=1, fixed=True)

@@ -14,7 +14,7 @@ from neurosim.assemble.state import CLOCK, LEARNING, SHARE, State
 from neurosim.compiler import usage
 from neurosim.compiler.source import Function
 from neurosim.compiler.steps import Step
-from neurosim.compiler.usage import Path
+from neurosim.compiler.effects import Path
 from neurosim.describe.mechanism import Fed, Mechanism, Reference, Site, Timing
 from neurosim.describe.parameters import Parameters
 from neurosim.describe.parts import Layer, Part, Projection, Signal
@@ -23,7 +23,7 @@ from neurosim.errors import UnknownNameError, ValidationError
 
 @dataclass(eq=False)
 class BoundKernel:
-    """A kernel at one site and stage. The five sets of variables are as in `usage.Usage`."""
+    """A kernel at one site and stage. The five sets of variables are as in `effects.Usage`."""
 
     site: Site
     mechanism: Mechanism
@@ -198,7 +198,7 @@ def _resolved(
         return {item for item in each if isinstance(item, Entry)}
 
     effects = map(variables, (used.reads, used.rereads, used.sets, used.adds, used.updates))
-    values = {path: {} if isinstance(each, _Attributes) else each for path, each in found.items()}
+    values: dict[Path, Any] = {path: {} if isinstance(each, _Attributes) else each for path, each in found.items()}
     return BoundKernel(
         site,
         mechanism,

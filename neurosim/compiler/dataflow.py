@@ -14,7 +14,7 @@ from numba.core import compiler, ir
 from numba.core.analysis import compute_cfg_from_blocks
 
 from neurosim.compiler import source
-from neurosim.compiler.usage import Path, Usage
+from neurosim.compiler.effects import Path, Usage
 
 _SUMS = (operator.add, operator.iadd, operator.sub, operator.isub)
 _INDEXING = ("getitem", "static_getitem")

@@ -1,6 +1,6 @@
 """Compiled forms of the few helpers whose Python definitions Numba cannot make fast.
 
-The definitions in `neurosim.kernels` and `steps` say what each does, and run in a debugger.
+The definitions in `neurosim.kernels` and `primitives` say what each does, and run in a debugger.
 """
 
 import functools
@@ -15,7 +15,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic as numba_intrinsic
 
 from neurosim import kernels
-from neurosim.compiler import processor, steps
+from neurosim.compiler import primitives, processor
 
 intrinsic: Any = numba_intrinsic  # its wrappers drop the first argument, which types cannot say
 
@@ -316,12 +316,12 @@ def _repeat(values: Any, times: int, results: Any) -> None:
 
 
 VERSIONS: dict[Any, Any] = {
-    steps.call: _call,
-    steps.atomic_read: _atomic_read,
-    steps.atomic_add: _atomic_update("add"),
-    steps.atomic_write: _atomic_update("xchg"),
-    steps.flush_denormals: _flush_denormals,
-    steps.restore_denormals: _restore_denormals,
+    primitives.call: _call,
+    primitives.atomic_read: _atomic_read,
+    primitives.atomic_add: _atomic_update("add"),
+    primitives.atomic_write: _atomic_update("xchg"),
+    primitives.flush_denormals: _flush_denormals,
+    primitives.restore_denormals: _restore_denormals,
     kernels.peak: _peak,
     kernels.prefetch: _prefetch,
     kernels.where: _where,

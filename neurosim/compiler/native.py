@@ -52,7 +52,8 @@ def lowered(
         try:
             body = _jit(source.read(function), pipeline, checked, inline=False)
             body.compile(tuple(map(_type_of, layout)))
-            assembly = _with_entry(*body.overloads.values(), layout, name)
+            (compiled,) = body.overloads.values()
+            assembly = _with_entry(compiled, layout, name)
         except Exception as error:  # Numba has no one kind for this
             raise ValidationError(refusal(function, label, error)) from error
     for trace, advice in _FORBIDDEN.items():

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from neurosim.compiler import source, variants
 from neurosim.compiler.cache import ALL_CHECKED, INTERPRETED
+from neurosim.compiler.effects import Path
 from neurosim.compiler.source import Function
 from neurosim.errors import SimulationError
 
-Path = tuple[Any, ...]
 MOST_RETRACED = 10**6
 """The most elements for which a failed step is run again as plain Python, to find the cause."""
 
@@ -162,38 +162,6 @@ def table(steps: Sequence[Step | Linked]) -> NDArray[Any]:
         (s.address if isinstance(s, Linked) else next(found), s.frame.ctypes.data) for s in steps
     ]
     return np.array(rows, np.int64).reshape(-1, 2)
-
-
-def call(steps: NDArray[Any], row: int) -> int:
-    """Run one row of a table from inside a kernel. Compiled code makes this a direct call."""
-    return steps[row]()
-
-
-def atomic_read(words: NDArray[np.int64], index: int) -> int:
-    """Read a word that other threads write. Interpreted kernels never run on threads."""
-    return int(words[index])
-
-
-def atomic_add(words: NDArray[np.int64], index: int, amount: int) -> int:
-    """Add to such a word, and return what it was."""
-    words[index] += amount
-    return int(words[index]) - amount
-
-
-def atomic_write(words: NDArray[np.int64], index: int, value: int) -> None:
-    words[index] = value
-
-
-def flush_denormals() -> int:
-    """Make compiled code treat numbers below 1e-38 as 0, and return the old setting.
-
-    Activity decays towards 0, and many CPUs are a hundred times slower on such numbers.
-    """
-    return 0
-
-
-def restore_denormals(setting: int) -> None:
-    """Undo `flush_denormals`."""
 
 
 def _as_word(real: Any) -> int:

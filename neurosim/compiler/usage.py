@@ -1,32 +1,10 @@
-"""What a kernel does with its arguments. It is worked out once, and kept beside compiled code."""
+"""Works out a kernel's effects once, and keeps them beside compiled code."""
 
 import json
-from dataclasses import dataclass, field
 
 from neurosim.compiler import cache, source
+from neurosim.compiler.effects import Usage
 from neurosim.errors import ValidationError
-
-Path = tuple[str, ...]
-"""An argument's name, and then attributes: ("layer", "act") or ("self", "rate", "gain")."""
-
-
-@dataclass
-class Usage:
-    names: set[Path] = field(default_factory=set)
-    """Every attribute that it mentions."""
-    reads: set[Path] = field(default_factory=set)
-    """Arrays whose values, as it finds them, bear on something else."""
-    rereads: set[Path] = field(default_factory=set)
-    """Arrays whose values do so after it has set them itself."""
-    sets: set[Path] = field(default_factory=set)
-    """x[i] = y"""
-    adds: set[Path] = field(default_factory=set)
-    """x[i] += y"""
-    updates: set[Path] = field(default_factory=set)
-    """x[i] = f(x[i])"""
-    guesses: set[Path] = field(default_factory=set)
-    """In place of all the others, for code that only the interpreter can run."""
-
 
 _known: dict[str, Usage] = {}
 

@@ -122,6 +122,7 @@ class Full(Pattern):
     """Every sender reaches every receiver. Within one layer, no unit reaches itself by default."""
 
     self_connections: bool = False
+    """Whether a unit reaches itself, in a projection within one layer."""
     regular = True
 
     def count(self, sender: Layer, receiver: Layer) -> int:
@@ -181,6 +182,7 @@ class Sparse(Pattern, kw_only=False):
     """Each receiver hears from the same number of senders, chosen at random."""
 
     fraction: float = param(above=0, high=1)
+    """The share of the senders that each receiver hears."""
     positional = ("fraction",)
 
     def count(self, sender: Layer, receiver: Layer) -> int:
@@ -213,6 +215,7 @@ class Mask(Pattern, kw_only=False):
     """The synapses where `mask[receiver, sender]` is true. Units count in row-major order."""
 
     mask: Any
+    """A row for each receiver, and a column for each sender."""
     positional = ("mask",)
 
     def _assign(self, name: str, value: Any) -> None:
@@ -242,4 +245,5 @@ class Reverse(Pattern, kw_only=False):
     """The synapses of an earlier projection, each running the other way."""
 
     projection: str
+    """The name of the projection that runs the other way."""
     positional = ("projection",)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import KW_ONLY
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -37,6 +38,7 @@ class Uniform(FirstWeights, kw_only=False):
     """The least weight."""
     high: float = 0.75
     """The greatest weight."""
+    _: KW_ONLY
     symmetric: bool = True
     """Whether a synapse copies the one that runs the other way, if that is symmetric too."""
 
@@ -60,6 +62,7 @@ class Normal(FirstWeights, kw_only=False):
     """The mean before any cutting off."""
     sd: float = param(0.1, low=0)
     """The standard deviation."""
+    _: KW_ONLY
     clipped: bool = True
     """Whether a draw outside 0..1 becomes the nearer of the two."""
 

@@ -69,10 +69,10 @@ class _Fallback:
         self._name, self._default = name, default
 
     def __get__(self, group: Any, owner: type) -> Any:
-        watched, reads = ({}, None) if group is None else vars(group).get(WATCHED, ({}, None))
-        if self._name in watched:
-            reads.add((id(group), self._name))
-            return watched[self._name]
+        held = () if group is None else vars(group).get(WATCHED)
+        if held and self._name in held[0]:
+            held[1].add((id(group), self._name))
+            return held[0][self._name]
         if self._default is dataclasses.MISSING:
             raise AttributeError(self._name)
         return self._default
@@ -177,6 +177,7 @@ class Named(Parameters, kw_only=False):
     """A member of a network. Other parameters refer to it; they do not own it."""
 
     name: str = param(fixed=True)
+    """Unique in its network. Addresses start with it."""
 
 
 def _refuse(self: object, *_: Any, **__: Any) -> Any:
@@ -203,8 +204,9 @@ def _frozen(value: Any) -> Any:
     if isinstance(value, np.ndarray) and value.flags.writeable:
         value = value.copy()
         value.flags.writeable = False
-    frozen_kind: Any = {dict: FrozenDict, list: FrozenList}.get(type(value))
-    return frozen_kind(value) if frozen_kind else value
+    if type(value) is dict:
+        return FrozenDict(value)
+    return FrozenList(value) if type(value) is list else value
 
 
 def _text(value: Any) -> str:

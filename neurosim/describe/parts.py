@@ -84,7 +84,9 @@ class Signal(Part, kw_only=False):
     """
 
     size: int = param(1, low=1, fixed=True)
+    """How many values it has, as one for each stripe."""
     initial: float = param(0.0, fixed=True)
+    """Its value before anything writes it."""
     lasting: bool = True
     """Whether a value that a trial's patterns give holds for later trials too."""
     ends: str | None = None
@@ -105,7 +107,9 @@ class Phase(Parameters, kw_only=False):
     """A stretch of a trial: `cycles` long, or shorter if the signal `until` becomes non-zero."""
 
     name: str
+    """Unique in its schedule."""
     cycles: int = param(low=1, high=10**7)
+    """How long it lasts, unless it is ended early."""
     until: Signal | None = None
     """Ends this phase alone. It is set to 0 when the phase starts."""
     role: str | None = None
@@ -125,6 +129,7 @@ class Layer(Part, kw_only=False):
     """
 
     shape: Shape = param(low=0, fixed=True)
+    """Rows and columns, after those of the pools if it has any."""
     grows: bool = param(False, fixed=True)
     """Whether each pool, a single row, may gain one unit a trial. It may start with none."""
     room: int = param(0, low=0, fixed=True)
@@ -134,7 +139,9 @@ class Layer(Part, kw_only=False):
     origin: Literal["upper", "lower"] | None = None
     """Where figures put row 0: at the top, until one of Emergent's files gives it "lower"."""
     neuron: Mechanism | None = None
+    """Computes the units' activity."""
     inhibition: Mechanism | None = None
+    """Inhibition that all the layer's units share."""
 
     positional = ("name", "shape")
     schedule: ClassVar[tuple[Phase, ...]] = ()
@@ -188,8 +195,11 @@ class Projection(Part):
     """Synapses from one layer to another. `Network.connect` makes one."""
 
     sender: Layer = param(fixed=True)
+    """The layer whose activity it carries."""
     receiver: Layer = param(fixed=True)
+    """The layer that gets it."""
     pattern: Pattern = param(Full, fixed=True)
+    """Which synapses exist."""
     weights: FirstWeights | float | None = param(Uniform, fixed=True)
     """How the weights start: a rule, one value for all, or None for a projection that has none."""
     scale: float = param(1.0, low=0)
@@ -201,6 +211,7 @@ class Projection(Part):
     relative_by: dict[str, float] = param(dict, low=0)
     """Likewise for `relative`, and so for the shares of the other projections into the layer."""
     transmission: Mechanism | None = None
+    """How activity acts on the receiver."""
     rule: Mechanism | None = None
     """The learning rule. None keeps the weights as they are."""
 

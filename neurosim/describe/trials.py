@@ -205,8 +205,13 @@ def as_trials(table: Any) -> Trials:
     )
 
 
+def draw(task: Task, rng: np.random.Generator) -> Trials:
+    """Return a table's trials as they stand, or those that a function draws."""
+    return as_trials(task(rng) if callable(task) else task)
+
+
 def draw_epoch(task: Task, rng: np.random.Generator) -> Trials:
-    trials = as_trials(task(rng) if callable(task) else task)
+    trials = draw(task, rng)
     if not trials.count:
         raise ValidationError("The task has no trials to learn from.")
     return (

@@ -11,6 +11,7 @@ class Cholinergic(Formula):
     """act = the greatest salience among its inputs, or 1 if that is above `threshold`."""
 
     acetylcholine: Signal
+    """The signal that it sends."""
     threshold: float | None = param(0.1, above=0)
     """None leaves the salience graded."""
     writes = ("acetylcholine",)

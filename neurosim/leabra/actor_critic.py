@@ -62,9 +62,13 @@ class Critic(_Linear):
     """
 
     reward: Signal
+    """The reward of this trial."""
     terminated: Signal
+    """1 when an episode has ended, so that no more is expected."""
     dopamine: Signal
+    """The signal that it sends."""
     discount: float = param(0.9, low=0, high=1)
+    """What a reward is worth for each trial that it lies ahead."""
 
     writes = ("dopamine",)
 
@@ -90,8 +94,11 @@ class Reinforcement(Mechanism):
     """
 
     dopamine: Signal
+    """The error in predicting reward."""
     lrate: float = param(0.2, low=0)
+    """The learning rate."""
     trace_decay: float = param(0.5, low=0, high=1)
+    """The share of the trace that outlasts a trial. Raise it for late rewards."""
 
     trace = Variable("synapse", learned=False)
 

@@ -12,8 +12,11 @@ class Channel(Parameters):
     """
 
     rise: float = param(low=0)
+    """How quickly firing opens it."""
     most: float = param(low=0)
+    """Its greatest conductance."""
     tau: float = param(above=0)
+    """How slowly it closes, in cycles."""
 
 
 def _opened(channel: Channel, g: float, act: float) -> float:
@@ -26,8 +29,11 @@ class KNa(Mechanism):
     rate: float = param(0.8, low=0)
     """Converts activity to the chance of a spike in one cycle."""
     fast: Channel = param(lambda: Channel(rise=0.05, most=0.1, tau=50))
+    """Adapts within a phase."""
     medium: Channel = param(lambda: Channel(rise=0.02, most=0.1, tau=200))
+    """Adapts within a trial or two."""
     slow: Channel = param(lambda: Channel(rise=0.001, most=1, tau=1000))
+    """Adapts over many trials."""
 
     gk = Variable("unit")
     """The sum of the three. A neuron looks for this name in the slot `adaptation`."""
@@ -58,6 +64,7 @@ class Noise(Mechanism):
     """Gaussian noise in each unit's excitatory input, or in the activity of a clamped input."""
 
     sd: float = param(0.01, low=0)
+    """The standard deviation. Excitation is usually 0.1 to 0.5."""
     each_cycle: bool = False
     """Draw anew in every cycle. By default a draw lasts the trial, which has far more effect."""
 

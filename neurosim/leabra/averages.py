@@ -17,9 +17,13 @@ class Averages(Mechanism):
     """
 
     initial: float = param(0.15, low=0)
+    """Where the short and medium averages start."""
     ss_tau: float = param(2.0, low=1)
+    """The time constant of avg_ss, in cycles."""
     s_tau: float = param(2.0, low=1)
+    """The time constant of avg_s, in cycles."""
     m_tau: float = param(10.0, low=1)
+    """The time constant of avg_m, in cycles. It must remember the minus phase."""
     m_share: float = param(0.1, low=0, high=1)
     """How much of avg_m goes into the outcome, so that a unit which turned off still learns."""
     l_initial: float = param(0.4, low=0)
@@ -29,12 +33,17 @@ class Averages(Mechanism):
     l_gain: float = param(2.5, above=0)
     """Higher values make Hebbian learning favour weaker weights."""
     l_min: float = param(0.2, low=0)
+    """The least avg_l."""
     hebbian_min: float = param(0.0001, low=0)
+    """The rate of Hebbian learning in a unit that is rarely active."""
     hebbian_max: float = param(0.5, low=0)
+    """The rate of Hebbian learning in a unit that is always active."""
     error_modulated: bool = True
     """Scale Hebbian learning by the layer's usual error, so that it never swamps that error."""
     error_min: float = param(0.01, low=0)
+    """The least factor that `error_modulated` gives."""
     error_tau: float = param(100.0, low=1)
+    """Over how many trials the usual error is taken."""
 
     avg_ss = Variable("unit", "initial", activity=True)
     avg_s = Variable("unit", "initial", activity=True)

@@ -24,13 +24,17 @@ class CHL(Mechanism):
     """
 
     lrate: float = param(0.01, low=0)
+    """The learning rate."""
     hebbian: float = param(0.01, low=0, high=1)
+    """The share of Hebbian learning. 0 is purely error-driven."""
     sparse_correction: float = param(0.4, low=0, high=1)
     """Lets sparse senders grow strong weights: m = 0.5 / (0.5 + this * (their activity - 0.5))."""
     plus_gain: float = param(1.0, low=0)
     """Above 1, whatever a layer settles on is strengthened a little, even with no target."""
     soft_bound: bool = True
+    """Whether error-driven steps shrink as a weight nears 0 or 1."""
     contrast: Contrast = param(lambda: Contrast(offset=1.25), fixed=True)
+    """Sharpens the weights that transmit."""
 
     lwt = Variable("synapse", follows=("wt", lambda self, wt: self.contrast.linear(wt)))
     """The linear weight."""

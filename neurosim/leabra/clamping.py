@@ -35,11 +35,15 @@ class Clamp(Mechanism):
     """
 
     hard: bool = True
+    """Whether the pattern is the activity, or else only excites the units."""
     low: float = 0.0
+    """The least activity that a hard clamp gives."""
     high: float = 0.95
     """The rate code cannot reach 1, so a target of 1 could never be learned."""
     gain: float = param(0.2, low=0)
+    """The excitation that a soft clamp gives for a pattern of 1."""
     mix: float | None = param(None, low=0, high=1)
+    """The soft clamp's share of the excitation. By default it adds to all the rest."""
 
     pattern = Variable("unit")
     given = Variable("one")

@@ -14,7 +14,9 @@ class RewardPrediction(Units):
     """The reward that the inputs predict: act = ge, limited to low..high."""
 
     low: float = 0.01
+    """The lowest prediction."""
     high: float = 0.99
+    """The highest prediction."""
 
     @kernel("activate")
     def activate(self, layer: View) -> None:
@@ -26,6 +28,7 @@ class Dopamine(Mechanism):
     """Sends the activity of a layer's one unit as dopamine. Others see it a cycle later."""
 
     dopamine: Signal
+    """The signal that it sends."""
     writes = ("dopamine",)
 
     def check(self, site: Site) -> None:
@@ -41,7 +44,9 @@ class PredictionError(Formula):
     """act = reward - prediction while the reward layer is clamped, and otherwise 0."""
 
     reward: ns.Layer
+    """The layer that is clamped to the reward."""
     prediction: ns.Layer
+    """The layer that predicts it."""
 
     def check(self, site: Site) -> None:
         super().check(site)
@@ -56,7 +61,9 @@ class DeltaRule(Mechanism):
     """Trains a RewardPrediction, except further into its limits: wt += lrate * dopamine * act."""
 
     dopamine: Signal
+    """The error in predicting reward."""
     lrate: float = param(0.04, low=0)
+    """The learning rate."""
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:
@@ -86,7 +93,9 @@ class ValueTarget(Units):
     """
 
     prediction: ns.Layer
+    """The layer with the `ValuePrediction`."""
     discount: float = param(0.9, low=0, high=1)
+    """What a reward is worth for each trial that it lies ahead."""
 
     plus = plus_phase
 
@@ -104,6 +113,7 @@ class TemporalDifference(Formula):
     """act = the ValueTarget's change from the minus phase to the plus phase, and 0 before."""
 
     target: ns.Layer
+    """The layer with the `ValueTarget`."""
 
     plus = plus_phase
 
@@ -120,7 +130,9 @@ class TDRule(Mechanism):
     """Trains a ValuePrediction: wt += lrate * dopamine * the last trial's activity."""
 
     dopamine: Signal
+    """The temporal-difference error."""
     lrate: float = param(0.04, low=0)
+    """The learning rate."""
 
     @kernel("learn")
     def learn(self, projection: View, sender: View) -> None:

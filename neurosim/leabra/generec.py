@@ -16,6 +16,7 @@ class GeneRec(Mechanism):
     """
 
     lrate: float = param(0.1, low=0)
+    """The learning rate."""
     tau: float | None = param(100.0, low=1)
     """Over how many trials with an error the usual activity is taken. None leaves it at 0."""
     floor: float = param(0.0001, low=0)

@@ -83,11 +83,15 @@ class FFFB(Inhibition):
     gi: float = param(1.8, low=0)
     """The overall strength, and the first thing to tune. Higher is sparser; 1.5 to 2.3 is usual."""
     ff: float = param(1.0, low=0)
+    """The weight of feedforward inhibition, which anticipates activity."""
     fb: float = param(1.0, low=0)
+    """The weight of feedback inhibition. Lower it, to 0.5, if a small layer oscillates."""
     fb_tau: float = param(1.4, above=0)
     """Raise it if activity oscillates."""
     ff0: float = 0.1
+    """Mean excitation up to this causes no feedforward inhibition."""
     max_vs_avg: float = param(0.0, low=0, high=1)
+    """At 1 it follows the most excited unit, which suits a layer with one winner."""
 
     ffi = Variable(per_group)
     fbi = Variable(per_group)
@@ -135,7 +139,9 @@ class SelfInhibition(Mechanism):
     """
 
     gi: float = param(0.4, low=0)
+    """Its strength."""
     tau: float = param(1.4, above=0)
+    """Its time constant, in cycles."""
 
     gi_self = Variable("unit")
 

@@ -19,6 +19,7 @@ class _ByThreshold(Inhibition):
     """
 
     k: int = param(1, low=1)
+    """How many units win, in the layer or in each pool."""
 
     def check(self, site: Site) -> None:
         super().check(site)
@@ -55,6 +56,7 @@ class KWTA(_ByThreshold):
     """
 
     q: float = param(0.25, low=0, high=1)
+    """Where between the losers and the winners inhibition lies. Higher is sparser."""
     tie_gap: float = param(0.0, low=0, high=1)
     """Keeps low at least this share under high, so that units which nearly tie all fire."""
 
@@ -68,7 +70,7 @@ class KWTA(_ByThreshold):
     @kernel("inhibit")
     def inhibit(self, layer: View) -> None:
         for g in range(self.groups):
-            size = np.int64(living(layer, g, self.group_size))
+            size = int(living(layer, g, self.group_size))
             if size == 0:
                 self.level[g] = 0
                 continue

@@ -22,13 +22,21 @@ class Layer(ns.Layer):
     pool_inhibition: Mechanism | None = None
     """Inhibition within each pool of a 4-D layer. A unit gets this or the layer's, if stronger."""
     self_inhibition: Mechanism | None = None
+    """Inhibition of each unit by its own activity."""
     adaptation: Mechanism | None = None
+    """Tires a unit that keeps firing, as `KNa` does."""
     noise: Mechanism | None = None
+    """Such as `Noise`."""
     clamp: Mechanism | None = None
+    """Lets patterns drive the layer."""
     averages: Mechanism | None = None
+    """The running averages that XCAL learns from."""
     response: Mechanism | None = None
+    """Times the layer's answer."""
     axons: Mechanism = param(Axons)
+    """Decides which changes of activity are sent."""
     expected: ExpectedActivity = param(ExpectedActivity)
+    """How active its receivers expect it to be. Set `initial` for a very sparse layer."""
 
     schedule = QUARTERS
     dialect = emergent

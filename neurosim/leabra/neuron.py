@@ -17,21 +17,33 @@ class Neuron(Units):
     """
 
     gbar_e: float = param(1.0, low=0)
+    """Multiplies excitation."""
     gbar_l: float = param(0.1, low=0)
+    """The leak conductance. Raise it, to 0.2, for units that need more input to fire."""
     gbar_i: float = param(1.0, low=0)
+    """Multiplies inhibition."""
     gbar_k: float = param(1.0, low=0)
+    """Multiplies adaptation."""
     erev_e: float = 1.0
+    """The potential that excitation pulls towards. 0 to 1 stands for -100 to 0 mV."""
     erev_l: float = 0.3
+    """The potential that the leak pulls towards."""
     erev_i: float = 0.25
+    """The potential that inhibition pulls towards."""
     erev_k: float = 0.25
+    """The potential that adaptation pulls towards."""
     vm_tau: float = param(3.3, above=0)
     """Time constant of the membrane and of activity, in cycles."""
     vm_init: float = 0.4
+    """The potential at rest. Nearer the threshold, a unit starts sooner."""
     vm_min: float = 0.0
+    """The lowest potential."""
     vm_max: float = 2.0
+    """The highest potential."""
     quiet: float = 0.01
     """Below this activity the rate follows vm, so that a unit takes time to start firing."""
     rate: NXX1 = param(NXX1)
+    """Turns excitation above threshold into firing."""
 
     vm = Variable("unit", "vm_init")
     inet = Variable("unit")

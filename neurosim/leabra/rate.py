@@ -24,9 +24,13 @@ class NXX1(Parameters):
     noise: float = param(0.005, above=0)
     """The width of the blur."""
     sigmoid_gain: float = param(3.0, above=0)
+    """The steepness of the part below threshold."""
     sigmoid_scale: float = param(0.33, low=0)
+    """Multiplies the height of that part."""
     sigmoid_power: float = 0.8
+    """How that height grows with gain * noise."""
     interp_range: float = param(0.01, above=0)
+    """How far above threshold the straight part reaches."""
     correction: float = param(0.1, low=0, high=1)
     """How much of the gain is lost at x = 0."""
     correction_range: float = param(10.0, above=0)

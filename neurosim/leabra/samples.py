@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from typing import Any
 
 import neurosim as ns
 from neurosim import leabra
@@ -27,7 +28,7 @@ def _cortex() -> ns.Network:
         net.add(
             leabra.Hidden(f"Pools{number}", (1, 2, 1, 2), inhibition=kind, pool_inhibition=kind)
         )
-    extras = {"self_inhibition": leabra.SelfInhibition(), "adaptation": leabra.KNa()}
+    extras: dict[str, Any] = {"self_inhibition": leabra.SelfInhibition(), "adaptation": leabra.KNa()}
     net.add(leabra.Hidden("Hidden", 4, noise=leabra.Noise(each_cycle=True), **extras))
     switches = itertools.product([True, False], [None, leabra.Balance()])
     rules = [leabra.XCAL(normalize=on, momentum=on, balance=balance) for on, balance in switches]

@@ -66,6 +66,7 @@ class ExpectedActivity(Mechanism):
     adjust: float = param(1.0, above=0)
     """Multiplies that mean."""
     tau: float = param(100.0, low=1)
+    """Over how many trials the mean is taken."""
     use_first: bool = True
     """Go half of the way to the first mean at once."""
 
@@ -191,7 +192,7 @@ class Excitatory(Mechanism):
     @kernel("transmit", parallel=True)
     def transmit(self, projection: View, sender: View) -> None:
         scale = self.gscale[0] * self.gain
-        count = np.int64(sender.changed_count[0]) if scale != 0 else 0
+        count = int(sender.changed_count[0]) if scale != 0 else 0
         if self.is_large and count:
             _send_the_fewer(self, projection, sender, count, scale)
         elif self.full:

@@ -52,7 +52,9 @@ class Units(Mechanism):
     decay: float = param(1.0, low=0, high=1)
     """How far the unit returns to rest at the start of a trial."""
     act_init: float = 0.0
+    """Activity at rest."""
     ge_init: float = 0.0
+    """Excitation at rest."""
 
     act = Variable("unit", "act_init", activity=True)
     act_m = Variable("unit", activity=True)

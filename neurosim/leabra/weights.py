@@ -59,10 +59,15 @@ class Balance(Parameters):
     interval: int = param(10, low=1)
     """Weight updates between two looks."""
     floor: float = 0.25
+    """Weaker weights do not count."""
     low: float = 0.4
+    """Below this mean, weights grow faster and fall more slowly."""
     low_gain: float = param(6.0, low=0)
+    """How strongly they do."""
     high: float = 0.4
+    """Above this mean, weights grow more slowly and fall faster."""
     high_gain: float = param(4.0, low=0)
+    """How strongly they do."""
 
 
 def growth_factor(balance: Balance, mean: float) -> float:

@@ -19,7 +19,9 @@ class XCAL(Mechanism):
     """
 
     lrate: float = param(0.04, low=0)
+    """The learning rate. Lower it, to 0.01 or 0.02, for large networks or late in training."""
     error_driven: float = param(1.0, low=0)
+    """The weight of error-driven learning. 0 leaves Hebbian learning alone."""
     hebbian: float | None = param(None, low=0)
     """By default each receiver sets this, as its avg_l_lrn."""
     reversal: float = param(0.1, above=0, high=1)
@@ -29,15 +31,25 @@ class XCAL(Mechanism):
     silent: float = param(0.01, low=0)
     """A sender with less short and medium activity than this does not learn."""
     normalize: bool = True
+    """Whether changes are divided by their recent size, which speeds up learning."""
     norm_tau: float = param(1000.0, low=1)
+    """Over how many trials that size is remembered."""
     norm_gain: float = param(0.15, low=0)
+    """Makes up for the larger steps that dividing gives."""
     norm_min: float = param(0.001, above=0)
+    """The least size that a change is divided by."""
     momentum: bool = True
+    """Whether changes build up while they agree, and cancel while they do not."""
     momentum_tau: float = param(10.0, low=1)
+    """Over how many trials they build up."""
     momentum_gain: float = param(0.1, low=0)
+    """Makes up for the larger steps that momentum gives."""
     soft_bound: bool = True
+    """Whether steps shrink as a weight nears 0 or 1."""
     contrast: Contrast = param(Contrast, fixed=True)
+    """Sharpens the weights that transmit."""
     balance: Balance | None = None
+    """Keeps a few units from taking over. It helps deep networks."""
     also_after: tuple[str, ...] = ()
     """Phases after which it works out a change too. Weights still move only after the trial."""
 

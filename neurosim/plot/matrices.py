@@ -47,7 +47,8 @@ def confusion(
         )
     keys = names if seen <= set(names) else range(len(names))
     place = {key: index for index, key in enumerate(keys)}
-    for stray in seen - place.keys():
+    if strays := seen - place.keys():
+        stray = strays.pop()
         raise ValidationError(f"The class {stray!r} is not among {names}, nor an index into them.")
     counts = np.zeros((len(names), len(names)), int)
     np.add.at(counts, tuple([place[answer] for answer in side] for side in answers), 1)

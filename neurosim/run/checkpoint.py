@@ -13,14 +13,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim.assemble.memory import require_memory
-from neurosim.assemble.state import CLOCK, IN_TRIAL, PHASE
+from neurosim.assemble.state import CLOCK, IN_TRIAL, PHASE, State
 from neurosim.describe import stored
 from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError
 from neurosim.io.atomic import FilePath, atomic_writer
 from neurosim.run.interventions import Interventions
 from neurosim.run.progress import Progress
-from neurosim.run.simulator import Simulator
 
 FORMAT, VERSION = "neurosim checkpoint", 2
 """A new parameter or variable needs no new version, if its default keeps the old behaviour.
@@ -29,9 +28,8 @@ Renaming, retyping or removing one does, together with a translation of the olde
 _DOCUMENT = "checkpoint.json"
 
 
-def save(sim: Simulator, path: FilePath, metadata: Mapping[str, Any] | None = None) -> None:
-    """Write a simulator, and any JSON values of your own, wholly or not at all."""
-    state = sim.__getstate__()
+def write(state: Mapping[str, Any], path: FilePath, metadata: Mapping[str, Any] | None = None) -> None:
+    """Write a simulator's state, and any JSON values of your own, wholly or not at all."""
     arrays: dict[str, NDArray[Any]] = {}
 
     def store(array: NDArray[Any]) -> str:
@@ -66,12 +64,9 @@ def save(sim: Simulator, path: FilePath, metadata: Mapping[str, Any] | None = No
                 np.lib.format.write_array(member, array, allow_pickle=False)
 
 
-def load(path: FilePath) -> Simulator:
-    """Return a simulator that carries on exactly where the saved one stood.
-
-    No code in the file is run, and none that it names is imported, other than neurosim's own.
-    Define or import your own mechanisms first.
-    """
+@contextlib.contextmanager
+def reading(path: FilePath) -> Iterator[dict[str, Any]]:
+    """Give a simulator's state, and name the file in whatever then turns out to be wrong."""
     with _opened(path) as (archive, document):
 
         def fetch(key: str) -> NDArray[Any]:
@@ -88,23 +83,24 @@ def load(path: FilePath) -> Simulator:
         progress = Progress(**document.get("progress", {}))
         progress.scores = fetch_all(progress.scores)
         cut, frozen = {*document["cut"]}, {*document["frozen"]}
-        sim = Simulator.__new__(Simulator)
-        sim.__setstate__(
-            {
-                "network": network,
-                "seed": checked(document["seed"], int, "The seed", low=0),
-                "arrays": arrays,
-                "interventions": Interventions(held, cut, frozen, dead),
-                "progress": progress,
-            }
+        yield {
+            "network": network,
+            "seed": checked(document["seed"], int, "The seed", low=0),
+            "arrays": arrays,
+            "interventions": Interventions(held, cut, frozen, dead),
+            "progress": progress,
+        }
+
+
+def require_all_used(saved: Mapping[str, Any], state: State) -> None:
+    sites = state.network.sites()
+    retired = {f"{site.address}.{name}" for site, each in sites for name in each.retired}
+    stored = {*saved["arrays"], *saved["interventions"].held}
+    if homeless := sorted(stored - state.snapshot().keys() - retired):
+        raise ValidationError(
+            f"It holds {', '.join(homeless[:5])}, for which the network's mechanisms have no "
+            "variable. Load it with the code that saved it, or a later neurosim."
         )
-        retired = {f"{site.address}.{name}" for site, m in network.sites() for name in m.retired}
-        if homeless := sorted({*arrays, *held} - sim.built.state.snapshot().keys() - retired):
-            raise ValidationError(
-                f"It holds {', '.join(homeless[:5])}, for which the network's mechanisms have no "
-                "variable. Load it with the code that saved it, or a later neurosim."
-            )
-        return sim
 
 
 def read_metadata(path: FilePath) -> dict[str, Any]:

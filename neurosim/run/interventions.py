@@ -124,9 +124,8 @@ class Interventions:
             raise ValidationError(f"{name} is not clamped, lesioned or frozen.")
         for projection in self.cut & undone:
             access.refuse_while_settling(state, f"restore {projection}")
-        held, dead = (
-            {k: v for k, v in d.items() if k not in undone} for d in (self.held, self.dead)
-        )
+        held = {address: each for address, each in self.held.items() if address not in undone}
+        dead = {layer: each for layer, each in self.dead.items() if layer not in undone}
         return Interventions(held, self.cut - undone, self.frozen - undone, dead)
 
     def allows(self, kernel: BoundKernel) -> bool:

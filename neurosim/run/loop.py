@@ -6,7 +6,8 @@ import numpy as np
 
 from neurosim.assemble.state import CYCLE, IN_TRIAL, LEARNING, PHASE, PHASE_CYCLE, ROW, TRIAL, State
 from neurosim.compiler import steps as step_table
-from neurosim.compiler.steps import Linked, Step, call, flush_denormals, restore_denormals
+from neurosim.compiler.primitives import call, flush_denormals, restore_denormals
+from neurosim.compiler.steps import Linked, Step
 from neurosim.describe.mechanism import View
 from neurosim.describe.parts import Signal
 from neurosim.errors import SimulationError
@@ -106,7 +107,7 @@ def all_finite(program: View) -> bool:
     largest = np.int32(0)
     for i in lanes(len(program.bits)):
         largest = max(largest, np.int32(program.bits[i] & program.in_use[i]))
-    return largest < EXPONENT
+    return bool(largest < EXPONENT)
 
 
 class Loop:

@@ -14,7 +14,7 @@ _WHEN = {"present": "when a pattern comes", "learn": "each learning trial"}
 class Text(str):
     """Shows as it reads, in a notebook too."""
 
-    __repr__ = str.__str__  # type: ignore[assignment]
+    __repr__ = str.__str__
 
 
 def update_order(built: BuiltNetwork, variables: bool) -> Text:

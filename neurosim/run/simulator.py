@@ -15,10 +15,10 @@ from neurosim.assemble.state import CYCLE, EPOCH, IN_TRIAL, PHASE, TRIAL, Snapsh
 from neurosim.describe.network import Network
 from neurosim.describe.parameters import checked
 from neurosim.describe.parts import Layer, Part, Projection
-from neurosim.describe.trials import Task, as_trials
+from neurosim.describe.trials import Task, as_trials, draw
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.record.recording import Recording
-from neurosim.run import access, advancing, order, tables
+from neurosim.run import access, advancing, checkpoint, order, tables
 from neurosim.run.batches import Batches
 from neurosim.run.built import BuiltNetwork
 from neurosim.run.interventions import Interventions
@@ -109,9 +109,7 @@ class Simulator:
             task: As for `train`.
             collect: Variables to add as columns, as they stand at the end of each trial.
         """
-        if callable(task):
-            task = task(wiring.generator(self.seed, f"test at trial {self.trial}"))
-        trials = as_trials(task)
+        trials = draw(task, wiring.generator(self.seed, f"test at trial {self.trial}"))
         return tables.trial_frame(trials, self.run(trials, learn=False, collect=collect))
 
     def run(
@@ -374,9 +372,11 @@ class Simulator:
 
     def save(self, path: str | os.PathLike[str], metadata: Mapping[str, Any] | None = None) -> None:
         """Write a checkpoint, from which `neurosim.load` carries on exactly."""
-        from neurosim.run import checkpoint
+        checkpoint.write(self.__getstate__(), path, metadata)
 
-        checkpoint.save(self, path, metadata)
+    def untrained(self) -> Simulator:
+        """Return a new simulator with this one's network, seed, clamps and lesions."""
+        return _restored(self.__getstate__() | {"arrays": {}, "progress": Progress()})
 
     def __getstate__(self) -> dict[str, Any]:
         """Return all that a copy needs. Recordings stay with the original."""
@@ -404,3 +404,21 @@ class Simulator:
             f"<Simulator of {self.network.name!r}, seed {self.seed}, "
             f"after {self.epoch} epochs and {self.trial} trials>"
         )
+
+
+def _restored(saved: Mapping[str, Any]) -> Simulator:
+    sim = Simulator.__new__(Simulator)
+    sim.__setstate__(saved)
+    return sim
+
+
+def load(path: str | os.PathLike[str]) -> Simulator:
+    """Return a simulator that carries on exactly where the saved one stood.
+
+    No code in the file is run, and none that it names is imported, other than neurosim's own.
+    Define or import your own mechanisms first.
+    """
+    with checkpoint.reading(path) as saved:
+        sim = _restored(saved)
+        checkpoint.require_all_used(saved, sim.built.state)
+        return sim

@@ -86,11 +86,9 @@ class EpochLog:
     def frame(self) -> pandas.DataFrame:
         import pandas
 
-        names = dict.fromkeys(
-            name for row in self._rows or [["epoch", *self._scores]] for name in row
-        )
+        own = ["epoch", *self._scores]
+        names = dict.fromkeys([*own, *(name for row in self._rows for name in row)])
         columns = {name: [row.get(name, np.nan) for row in self._rows] for name in names}
-        own = {name: np.array(columns[name]) for name in ("epoch", *self._scores) if name in names}
-        frame = pandas.DataFrame(columns | own, copy=False)
+        frame = pandas.DataFrame(columns | {k: np.array(columns[k]) for k in own}, copy=False)
         frame.attrs["converged"] = self.converged
         return frame

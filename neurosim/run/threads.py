@@ -11,7 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from neurosim.compiler import steps as step_table
-from neurosim.compiler.steps import Step, atomic_add, atomic_read, atomic_write, call
+from neurosim.compiler.primitives import atomic_add, atomic_read, atomic_write, call, flush_denormals, restore_denormals
+from neurosim.compiler.steps import Step
 from neurosim.describe.mechanism import View
 
 # Words that the threads share, a cache line apart. OPEN_JOBS holds the end of the open jobs in its
@@ -41,10 +42,10 @@ def fork(shared: View, first: int, end: int) -> None:
 
 
 def assist(shared: View) -> None:
-    setting = step_table.flush_denormals()
+    setting = flush_denormals()
     while not atomic_read(shared.words, STOP):
         take_jobs(shared)
-    step_table.restore_denormals(setting)
+    restore_denormals(setting)
 
 
 class SharedJobs:

@@ -15,7 +15,7 @@ from neurosim import SimulationError, Simulator, Site, ValidationError, leabra
 from neurosim.assemble import wiring
 from neurosim.assemble.memory import require_memory
 from neurosim.describe.parameters import checked
-from neurosim.describe.trials import Task, as_trials
+from neurosim.describe.trials import Task, draw
 from neurosim.spiking import cells, groups, pools
 from neurosim.spiking.layout import Layout
 from neurosim.spiking.rate_run import Drive, RateRun
@@ -57,7 +57,7 @@ def export(
     checked(sim, Simulator, "sim")
     checked(copies, int | None, "copies", low=1)
     checked(cycle_ms, int | None, "cycle_ms", low=1)
-    trials = as_trials(task(wiring.generator(sim.seed, "spikes")) if callable(task) else task)
+    trials = draw(task, wiring.generator(sim.seed, "spikes"))
     if not trials.count:
         raise ValidationError("There are no trials to replay.")
     run = RateRun(sim, trials, _names(replayed, "replayed"))

@@ -58,8 +58,8 @@ class Roles:
 def assign(built: BuiltNetwork, replayed: Collection[str]) -> Roles:
     network = built.state.network
     names = [layer.name for layer in network.layers]
-    for name in set(replayed) - set(names):
-        raise UnknownNameError(f"Network {network.name!r} has no layer", name, names)
+    if unknown := set(replayed) - set(names):
+        raise UnknownNameError(f"Network {network.name!r} has no layer", min(unknown), names)
     wanted = [layer for layer in network.layers if layer.name not in replayed]
     simulated = [layer for layer in wanted if translated(layer, "neuron")]
     if not simulated:

@@ -8,7 +8,7 @@ import numpy as np
 import xarray
 
 from neurosim.describe.parameters import checked
-from neurosim.describe.trials import Task, Trials, as_trials
+from neurosim.describe.trials import Task, draw
 from neurosim.errors import UnknownNameError, ValidationError
 from neurosim.plot.samples import Recorded, as_dataset
 from neurosim.plot.synapses import with_weights
@@ -45,7 +45,7 @@ def capture(
         return with_weights(_present_state(sim, addresses), sim)
     twin = copy.deepcopy(sim)
     with twin.record(*addresses, every=every) as recording:
-        twin.run(_drawn(trials, sim.seed), learn=learn)
+        twin.run(draw(trials, np.random.default_rng(sim.seed)), learn=learn)
     return with_weights(recording.data, twin)
 
 
@@ -64,10 +64,8 @@ def before_and_after(
     loaded weights before training, pass a `copy.deepcopy(sim)` from that moment.
     """
     seed = checked(sim, Simulator, "sim").seed
-    trials = None if trials is None else _drawn(trials, seed)
-    if before is None:
-        before = Simulator.__new__(Simulator)
-        before.__setstate__(sim.__getstate__() | {"arrays": {}})
+    trials = None if trials is None else draw(trials, np.random.default_rng(seed))
+    before = before or sim.untrained()
     return {
         name: capture(each, trials, variables=variables, every=every, learn=learn)
         for name, each in {"before training": before, "after training": sim}.items()
@@ -84,10 +82,6 @@ def by_name(viewable: Viewable) -> dict[str, xarray.Dataset]:
         str(name): capture(each) if isinstance(each, Simulator) else as_dataset(each)
         for name, each in named.items()
     }
-
-
-def _drawn(task: Task, seed: int) -> Trials:
-    return as_trials(task(np.random.default_rng(seed)) if callable(task) else task)
 
 
 def _addresses(sim: Simulator, wanted: Sequence[str] | None) -> list[str]:

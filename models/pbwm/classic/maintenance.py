@@ -13,8 +13,11 @@ class ToggledMaintenance(Mechanism):
     """
 
     gate: Signal
+    """The Gos at the end of the plus phase."""
     second_gate: Signal
+    """The Gos at the end of the update phase."""
     gain: float = param(0.4, low=0)
+    """The excitation that holds a unit."""
 
     full = Variable("pool")
 

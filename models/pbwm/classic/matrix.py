@@ -29,10 +29,15 @@ class DopamineCurrent(Mechanism):
     """
 
     dopamine: Signal
+    """One value for each stripe."""
     gate: Signal
+    """Only a stripe that had a Go gets dopamine."""
     gain: float = param(0.03, low=0)
+    """The excitation that a dopamine of 1 gives."""
     dip_gain: float = param(1.6, low=0)
+    """Multiplies dips."""
     contrast: float = param(0.5, low=0, high=1)
+    """How far the effect is limited to units that were active."""
 
     ge_p = Variable("unit")
 
@@ -70,6 +75,7 @@ class MatrixRule(Mechanism):
     """Learns what dopamine did: wt += lrate * x+ * (y++ - y+), with soft bounds."""
 
     lrate: float = param(1.5, low=0)
+    """The learning rate."""
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:

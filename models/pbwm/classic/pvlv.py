@@ -15,12 +15,19 @@ class PrimaryValue(Mechanism):
     """
 
     answer: leabra.Target
+    """The layer that is judged."""
     feedback: Signal
+    """0 on a trial whose outcome is withheld."""
     reward: Signal
+    """The task's reward, or else the one that this works out."""
     pv_error: Signal
+    """It sends the reward less the expected one."""
     pv_filter: Signal
+    """It sends 1 if feedback came or was expected."""
     low: float = 0.2
+    """A value below this counts as a punishment."""
     high: float = 0.8
+    """A value above this counts as a reward."""
 
     writes = ("reward", "pv_error", "pv_filter")
 
@@ -43,8 +50,11 @@ class LearnedValueRule(Mechanism):
     """
 
     pv_error: Signal
+    """The reward less the expected one."""
     pv_filter: Signal
+    """It learns only while this is 1."""
     lrate: float = param(0.003, low=0)
+    """The learning rate. LVi's is much lower than LVe's."""
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:
@@ -63,14 +73,21 @@ class PVLV(Mechanism):
     """
 
     lve: Layer
+    """The quickly learned value of what each stripe holds."""
     lvi: Layer
+    """The slowly learned value, which comes to cancel it."""
     pv_error: Signal
+    """The reward less the expected one."""
     pv_filter: Signal
+    """1 if feedback came or was expected."""
     random_go: Signal
+    """1 for a stripe whose Go was forced."""
     tonic: float = 0.006
     """Keeps up a Go that costs nothing. Without it, stripes settle on holding one item for good."""
     pv_gain: float = param(0.35, low=0)
+    """The weight of the primary reward."""
     burst: float = param(0.3, low=0)
+    """The dopamine that a forced Go brings."""
 
     def check(self, site: Site) -> None:
         require_stripes(site, self.lve, self.lvi, self.random_go)

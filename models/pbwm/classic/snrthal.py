@@ -14,12 +14,15 @@ class SNrThal(Mechanism):
     """
 
     matrix: ns.Layer
+    """The layer of Go and NoGo units."""
     random_go: Signal
+    """1 for a stripe whose Go is forced."""
     gate: Signal
     """From the end of the plus phase, the activity of each stripe that has a Go. Otherwise 0."""
     second_gate: Signal
     """The same through the update phase, whose last cycle counts."""
     threshold: float = param(0.1, above=0)
+    """The activity that counts as a Go."""
 
     writes = ("gate", "second_gate")
 
@@ -71,13 +74,21 @@ class RandomGo(Mechanism):
     """
 
     dopamine: Signal
+    """One value for each stripe."""
     gate: Signal
+    """Above 0 for a stripe that had a Go."""
     pv_error: Signal
+    """The reward less the expected one."""
     rescue: float = param(0.1, low=0, high=1)
+    """The chance of forcing a stripe that is stuck or lagging."""
     idle_trials: int = param(10, low=0)
+    """How long without a Go a stripe is stuck."""
     lagging_below: float = 0.1
+    """A stripe with more dopamine than this never lags."""
     lag: float = param(0.05, low=0)
+    """How far behind the others a stripe lags."""
     baseline: float = param(0.0001, low=0, high=1)
+    """The chance of forcing any stripe."""
     per_shortfall: float = param(0.06, low=0)
     """Makes exploration die away as errors do."""
     rate: float = param(0.005, low=0, high=1)

@@ -24,9 +24,11 @@ class CholinergicInhibition(Mechanism):
     """Holds some stripes back until acetylcholine marks a reward: gi += strength * (1 - ACh)."""
 
     acetylcholine: Signal
+    """Lifts the inhibition as it rises to 1."""
     stripes: tuple[int, ...] = param(low=0)
     """Usually the output stripes."""
     strength: float = param(0.3, low=0)
+    """The inhibition with no acetylcholine."""
 
     def check(self, site: Site) -> None:
         if not self.stripes or max(self.stripes) >= site.part.pools:
@@ -58,16 +60,23 @@ class TraceRule(Mechanism):
     """
 
     gates: Signal
+    """Above 0 for a stripe that has gated."""
     acetylcholine: Signal
+    """Marks a reward, which uses the trace up."""
     lrate: float = param(0.04, low=0)
+    """The learning rate."""
     not_gated: float = param(0.7, low=0)
+    """The size of the trace that a shut gate leaves."""
     nogo_burst: float = param(0.1, low=0)
     """Scales what a burst teaches the NoGo units of a stripe that stayed shut."""
     decay: float = param(1.0, low=0)
+    """How far a new trace replaces the old."""
     ach_decay: float = param(0.0, low=0)
+    """How far acetylcholine clears the trace."""
     derivative: bool = True
     """Use 2y(1 - y), so that units which are already sure learn little. Otherwise use y."""
     soft_bound: bool = True
+    """Whether steps shrink as a weight nears 0 or 1."""
     phases: tuple[str, ...] = ("q2",)
     """Where it learns besides the end of the trial."""
 

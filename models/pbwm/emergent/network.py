@@ -19,7 +19,9 @@ class RewardIfRight(leabra.InputClamp):
     """Unless it has a pattern, feedback clamps it to 1 for a right answer and 0 for a wrong one."""
 
     answer: leabra.Target
+    """The layer that is judged."""
     feedback: ns.Signal
+    """0 on a trial that gives no reward."""
 
     @ns.kernel("phase_start", during="plus")
     def reward(self, layer: ns.View, answer: ns.View) -> None:
