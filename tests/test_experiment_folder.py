@@ -399,7 +399,7 @@ def test_a_folder_of_version_1_is_resumed_and_its_figures_are_replaced():
 @pytest.mark.skipif(os.name == "nt", reason="a symlink needs privileges on Windows")
 def test_the_standard_library_is_known_under_a_linked_prefix_as_with_homebrew(tmp_path):
     Path("opt").symlink_to(sys.base_prefix)
-    linked = tmp_path / "opt" / Path(os.__file__).relative_to(sys.base_prefix)
+    linked = tmp_path / "opt" / Path(os.__file__).resolve().relative_to(Path("opt").resolve())
     check = f"""
 import os, sys
 sys.base_prefix = sys.base_exec_prefix = {str(tmp_path / "opt")!r}

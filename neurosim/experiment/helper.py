@@ -27,12 +27,18 @@ class Helper:
     def __init__(self, packed: Packed, folder: str | None = None) -> None:
         self._packed = packed
         start = "from neurosim.experiment.helper import main; main()"
+        python, environment = sys.executable, None
+        if sys.platform == "win32" and sys.prefix != sys.base_prefix:
+            # As multiprocessing does, skip the venv's launcher, whose child may outlive a kill.
+            python = sys._base_executable
+            environment = os.environ | {"__PYVENV_LAUNCHER__": sys.executable}
         # In a session of its own it gets no Ctrl-C, and so prints no traceback.
         self._process: Any = subprocess.Popen(
-            [sys.executable, "-P", "-c", start],
+            [python, "-P", "-c", start],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             cwd=folder,
+            env=environment,
             start_new_session=True,
         )
 
