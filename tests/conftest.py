@@ -1,11 +1,9 @@
 import os
-from pathlib import Path
 
 import pytest
+from places import SHARED
 
 os.environ.setdefault("MPLBACKEND", "Agg")
-
-SHARED = Path(__file__).parents[2] / "shared"
 
 
 @pytest.fixture(scope="session")

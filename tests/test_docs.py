@@ -3,12 +3,11 @@
 import re
 import runpy
 import sys
-from pathlib import Path
 
 import matplotlib.pyplot as plt
 import pytest
+from places import ROOT
 
-ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r"^```python\n(.*?)^```", re.DOTALL | re.MULTILINE)
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEED_DATA = ("cats_dogs.py", "faces.py", "ra25.py")  # test_textbook.py runs these

@@ -4,8 +4,8 @@ import itertools
 
 import numpy as np
 import pytest
+from comparing import assert_same
 from numpy.testing import assert_array_equal
-from test_checkpoint import assert_same
 
 import neurosim as ns
 from neurosim import leabra

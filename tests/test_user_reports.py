@@ -1,18 +1,15 @@
 """Faults that users reported in other simulators. Each test names its report on GitHub."""
 
-import gzip
-import json
 import random
 import runpy
-from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pytest
-import test_reference
+import replaying
+from comparing import assert_same, continue_in_a_new_process
 from numpy.testing import assert_allclose, assert_array_equal
-from test_checkpoint import assert_same, continue_in_a_new_process
-from test_weights_io import CPP
+from places import ROOT
+from weight_samples import CPP
 
 import neurosim as ns
 from neurosim import leabra
@@ -35,10 +32,6 @@ def network(**hidden):
 
 def hidden_activity(sim):
     return sim.run(PAIRS, learn=False, collect=["Hidden.act_m"])["Hidden.act_m"]
-
-
-def trace(shared, name):
-    return json.loads(gzip.decompress((shared / "reference" / f"{name}.json.gz").read_bytes()))
 
 
 def test_a_selector_that_names_nothing_is_an_error():
@@ -78,11 +71,10 @@ def test_generated_patterns_depend_on_the_seed_alone():
     assert patterns(3) == first != patterns(4)
 
 
-@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("threads", [1, 2])
 def test_pooled_layers_match_the_reference_on_any_number_of_threads(shared, threads):
     """emer/axon 239"""
-    with ThreadPoolExecutor(threads) as pool:
-        list(pool.map(test_reference.replay, [trace(shared, "c_pools")] * threads))
+    replaying.replay(replaying.read_trace(shared, "c_pools"), threads=threads)
 
 
 def test_a_wrong_answer_leaves_nothing_in_the_plus_phase_and_is_unlearned():
@@ -120,8 +112,8 @@ def test_one_call_runs_ten_different_repeatable_subjects():
 
 def test_weights_do_not_drift_from_emergents(shared):
     """benureau/leabra 3"""
-    recorded = trace(shared, "a_basic")
-    sim = test_reference.build(recorded)
+    recorded = replaying.read_trace(shared, "a_basic")
+    sim = replaying.build(recorded)
     for trial in recorded["trials"]:
         sim.run_trial(trial["inputs"])
         for name, synapses in trial["synapses"].items():
@@ -130,8 +122,8 @@ def test_weights_do_not_drift_from_emergents(shared):
 
 def test_potential_current_and_activity_match_emergents_cycle_by_cycle(shared):
     """benureau/leabra 1"""
-    recorded = trace(shared, "b_nothresh")
-    sim, trial = test_reference.build(recorded), recorded["trials"][0]
+    recorded = replaying.read_trace(shared, "b_nothresh")
+    sim, trial = replaying.build(recorded), recorded["trials"][0]
     recording = sim.record("Hidden.vm", "Hidden.inet", "Hidden.act", every="cycle")
     sim.run_trial(trial["inputs"])
     for theirs in "Vm", "Inet", "Act":
@@ -185,7 +177,7 @@ def test_weights_set_between_trials_act_on_the_next():
 )
 def test_the_textbook_examples_keep_the_textbooks_inhibition(shared, script, published):
     """PrincetonUniversity/PsyNeuLink 2122"""
-    example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / f"{script}.py"))
+    example = runpy.run_path(str(ROOT / "examples" / f"{script}.py"))
     net = example["build"](shared / "data" / "emergent" / f"{script}.wts").network
     path = LAYER_NAMES["Inhib.Layer.Gi"]
     assert {name: net.get(f"{name}.{path}") for name in published} == published

@@ -183,7 +183,7 @@ def _write(
     if scored is not None:
         import matplotlib
 
-        from neurosim.io.atomic import atomic_writer
+        from neurosim.atomic import atomic_writer
         from neurosim.plot import confusion
 
         write_table(scored, out / TESTED)

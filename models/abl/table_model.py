@@ -15,8 +15,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim.atomic import atomic_writer
 from neurosim.errors import ValidationError
-from neurosim.io.atomic import atomic_writer
 from neurosim.models.abl.committee import Committee
 from neurosim.models.abl.encoding import Axes, Encoding, Floats, Spacing
 from neurosim.models.abl.spreadsheet import Feature

@@ -12,9 +12,9 @@ from neurosim.assemble import memory
 from neurosim.assemble.catalogue import Entry
 from neurosim.assemble.state import CLOCK, LEARNING, SHARE, State
 from neurosim.compiler import usage
+from neurosim.compiler.effects import Path
 from neurosim.compiler.source import Function
 from neurosim.compiler.steps import Step
-from neurosim.compiler.effects import Path
 from neurosim.describe.mechanism import Fed, Mechanism, Reference, Site, Timing
 from neurosim.describe.parameters import Parameters
 from neurosim.describe.parts import Layer, Part, Projection, Signal
@@ -198,7 +198,9 @@ def _resolved(
         return {item for item in each if isinstance(item, Entry)}
 
     effects = map(variables, (used.reads, used.rereads, used.sets, used.adds, used.updates))
-    values: dict[Path, Any] = {path: {} if isinstance(each, _Attributes) else each for path, each in found.items()}
+    values: dict[Path, Any] = {
+        path: {} if isinstance(each, _Attributes) else each for path, each in found.items()
+    }
     return BoundKernel(
         site,
         mechanism,

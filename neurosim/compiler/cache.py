@@ -7,7 +7,6 @@ import importlib.metadata
 import logging
 import os
 import sys
-import uuid
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ import llvmlite.binding as llvm
 import numpy as np
 import platformdirs
 
+from neurosim.atomic import atomic_writer
 from neurosim.compiler import processor
 
 logger = logging.getLogger("neurosim")
@@ -62,15 +62,12 @@ def _toolchain() -> str:
 
 
 def _write(name: str, content: bytes) -> None:
-    partial = folder() / f"{uuid.uuid4().hex}.partial"
     try:
-        folder().mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(content)
-        partial.replace(folder() / name)
+        with atomic_writer(folder() / name, durable=False) as file:
+            file.write(content)
     except OSError as error:
-        _warn_unwritable(error.strerror)
-        with contextlib.suppress(OSError):
-            partial.unlink()
+        if read(name) is None:  # or else another process has it open, with the same content
+            _warn_unwritable(error.strerror)
 
 
 @functools.cache

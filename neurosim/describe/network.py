@@ -34,6 +34,10 @@ class Network:
         """In a simulator's own copy, how many synapses each projection has come to have."""
         self.schedule = tuple(schedule)
 
+    def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
+        for name, value in ({"drawn_counts": {}} | state[1]).items():
+            setattr(self, name, value)
+
     def add(self, part: Added) -> Added:
         """Add a layer, signal or projection, and return it."""
         checked(part, Part, "What you add to a network")
@@ -146,9 +150,8 @@ class Network:
     @classmethod
     def of(cls, name: str, schedule: Iterable[Phase], parts: Iterable[Part]) -> Network:
         """Return a network of parts that may refer to later ones. It has yet to be checked."""
-        network = cls.__new__(cls)
-        network.name, network._schedule = name, tuple(schedule)
-        network._parts, network.drawn_counts = {part.name: part for part in parts}, {}
+        network, by_name = cls.__new__(cls), {part.name: part for part in parts}
+        network.__setstate__((None, {"name": name, "_schedule": (*schedule,), "_parts": by_name}))
         return network
 
     @property

@@ -157,6 +157,15 @@ class Parameters:
         value = _checked_field(type(self), name, value)
         vars(self)[name] = _frozen(value)
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """An older pickle lacks the parameters that have been added since."""
+        vars(self).update(state)
+        for name, field in self.fields().items():
+            if name not in state and field.default_factory is not dataclasses.MISSING:
+                vars(self)[name] = _frozen(field.default_factory())
+            elif name not in state:
+                vars(self)[name] = field.default
+
     def __deepcopy__(self, memo: dict[int, Any]) -> typing.Self:
         twin = memo[id(self)] = object.__new__(type(self))
         for name, value in self.values().items():

@@ -113,7 +113,7 @@ class Trials(Mapping[str, NDArray[Any]]):
         if self.undecided or any(name not in network for name in self.patterns):
             trials = self.spelt_as(part.name for part in network.parts if _takes_patterns(part))
         if trials.inferred:
-            trials._refuse_lost_patterns(network)
+            trials.refuse_lost_patterns(network)
         for name, rows in trials.patterns.items() if trials.bottom_first else ():
             if name in network and has_rows(rows.shape[1:]):
                 draw_as_emergent(network[name])
@@ -139,7 +139,7 @@ class Trials(Mapping[str, NDArray[Any]]):
         trials.undecided &= trials.inferred
         return trials
 
-    def _refuse_lost_patterns(self, network: Network) -> None:
+    def refuse_lost_patterns(self, network: Network) -> None:
         columns = {str(column).casefold(): column for column in self.inferred}
         for part in (part for part in network.parts if part.name not in self.patterns):
             column = columns.get(part.name.casefold())

@@ -11,6 +11,7 @@ from typing import Any, Self
 
 import filelock
 
+from neurosim.atomic import atomic_writer
 from neurosim.errors import ValidationError
 from neurosim.experiment.inputs import STORE, digest_of_text, is_visible
 from neurosim.experiment.outcome import Outcome
@@ -18,7 +19,6 @@ from neurosim.experiment.outputs import Outputs
 from neurosim.experiment.plan import Job, Plan, run_key
 from neurosim.experiment.provenance import Provenance
 from neurosim.experiment.settings import as_text
-from neurosim.io.atomic import atomic_writer
 
 logger = logging.getLogger("neurosim")
 

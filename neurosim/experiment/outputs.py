@@ -8,9 +8,9 @@ import urllib.parse
 from collections.abc import Iterator
 from pathlib import Path
 
+from neurosim.atomic import atomic_writer, move
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.experiment.inputs import STORE
-from neurosim.io.atomic import atomic_writer, move
 
 _FIXED_NAMES = ("runs.csv", "epochs.csv", "summary.json", "report.html")
 

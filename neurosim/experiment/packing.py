@@ -142,7 +142,7 @@ class _Pickler(cloudpickle.Pickler):
             if "__file__" not in value.__globals__:
                 with contextlib.suppress(OSError):
                     self.unfiled_sources.add(inspect.getsource(value.__code__))
-        if isinstance(value, functools._lru_cache_wrapper) and self._is_users(value.__module__):
+        if isinstance(value, type(functools.cache(len))) and self._is_users(value.__module__):
             return _cached, (value.__wrapped__, value.cache_parameters())
         reduced = super().reducer_override(value)
         if isinstance(value, type):

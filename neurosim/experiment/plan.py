@@ -11,13 +11,12 @@ import shlex
 import typing
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError, suggest
-from neurosim.experiment.definition import Experiment
 from neurosim.experiment.inputs import paths_in
 from neurosim.experiment.packing import Packed, pack
 from neurosim.experiment.settings import (
@@ -28,6 +27,9 @@ from neurosim.experiment.settings import (
     read_settings,
     write_assignment,
 )
+
+if TYPE_CHECKING:
+    from neurosim.experiment.definition import Experiment
 
 MOST_RUNS = 1_000_000
 
@@ -78,7 +80,7 @@ class Plan:
 
     def __init__(
         self,
-        experiment: Experiment,
+        experiment: "Experiment",
         settings: Mapping[str, Any] | str | Path,
         runs: int | None = None,
         seed: int | None = None,
@@ -234,7 +236,7 @@ def _override_value(value: Any) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
-def _target(experiment: Experiment) -> str:
+def _target(experiment: "Experiment") -> str:
     function = experiment.function
     if function.__module__.startswith("neurosim."):
         return experiment.name

@@ -122,7 +122,7 @@ class Results:
 
     def write_tables(self, folder: Path) -> None:
         """Write runs.csv, epochs.csv and summary.json."""
-        from neurosim.io.atomic import atomic_writer
+        from neurosim.atomic import atomic_writer
         from neurosim.io.tables import write_table
 
         write_table(self.runs, folder / "runs.csv")

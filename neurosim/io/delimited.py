@@ -18,7 +18,7 @@ from neurosim.io.sheets import Row, Sheet, by_column, header_position, split_hea
 _SEPARATORS = "\t;,|"
 _HEAD_LINES, _FEWEST_HEAD_LINES, _HEAD_BYTES = 100, 20, 2**17
 _PIECE_BYTES, _PIECE_BYTES_PER_COLUMN = 2**22, 2**16
-_GAPS = ["NaN", *MISSING, *map(str.upper, MISSING)]
+_GAPS = sorted({"NaN", *MISSING, *map(str.upper, MISSING)})
 
 
 class DelimitedText(Sheet):

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim.atomic import FilePath, atomic_writer
 from neurosim.describe.orientation import has_rows
 from neurosim.describe.trials import Trials, as_trials
 from neurosim.errors import ValidationError
 from neurosim.io import emergent_header as header
-from neurosim.io.atomic import FilePath, atomic_writer
 from neurosim.io.formulas import guarded
 
 _TYPE_MARKS = {"f": "#", "i": "|", "u": "|", "b": "^"}

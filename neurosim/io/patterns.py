@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim.atomic import FilePath
 from neurosim.describe.columns import gather_columns
 from neurosim.describe.trials import Trials
 from neurosim.errors import UnknownNameError, ValidationError
 from neurosim.io import emergent_header
-from neurosim.io.atomic import FilePath
 from neurosim.io.emergent_header import ORDERED, SCORED, TOP_FIRST, Layout
 from neurosim.io.numerals import NOT_AVAILABLE, DecimalMark, has_code, has_versions, is_number
 from neurosim.io.stray_rows import refuse_stray_rows

@@ -13,9 +13,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim.atomic import FilePath, atomic_writer
 from neurosim.errors import UnknownNameError, ValidationError
 from neurosim.io import numerals
-from neurosim.io.atomic import FilePath, atomic_writer
 from neurosim.io.delimited import DelimitedText
 from neurosim.io.emergent_header import is_typed
 from neurosim.io.formulas import guarded, unguarded

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim.atomic import FilePath, atomic_writer
 from neurosim.errors import ValidationError
-from neurosim.io.atomic import FilePath, atomic_writer
 
 _GZIP_START = b"\x1f\x8b"
 _CPP_KEYS = {"acts_m_avg": "ActMAvg", "acts_p_avg": "ActPAvg"}

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim.atomic import FilePath
 from neurosim.describe.orientation import draw_as_emergent, has_rows
 from neurosim.errors import ValidationError, suggest
-from neurosim.io.atomic import FilePath
 from neurosim.io.weight_files import LayerWeights, PathWeights, Weights, read_weights, write_weights
 
 if TYPE_CHECKING:

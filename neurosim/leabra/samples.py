@@ -28,7 +28,10 @@ def _cortex() -> ns.Network:
         net.add(
             leabra.Hidden(f"Pools{number}", (1, 2, 1, 2), inhibition=kind, pool_inhibition=kind)
         )
-    extras: dict[str, Any] = {"self_inhibition": leabra.SelfInhibition(), "adaptation": leabra.KNa()}
+    extras: dict[str, Any] = {
+        "self_inhibition": leabra.SelfInhibition(),
+        "adaptation": leabra.KNa(),
+    }
     net.add(leabra.Hidden("Hidden", 4, noise=leabra.Noise(each_cycle=True), **extras))
     switches = itertools.product([True, False], [None, leabra.Balance()])
     rules = [leabra.XCAL(normalize=on, momentum=on, balance=balance) for on, balance in switches]

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from neurosim.atomic import atomic_writer
 from neurosim.errors import ValidationError
 from neurosim.record.dataset import STAMPS, to_dataset
 
@@ -77,9 +78,8 @@ class DiskStore:
         count = self.count + len(chunk[STAMPS])
         arrays = {name: [rows.dtype.str, rows.shape[1:]] for name, rows in chunk.items()}
         facts = {"version": FORMAT_VERSION, "count": count, "arrays": arrays}
-        partial = self._folder / f"{HEADER}.partial"
-        partial.write_text(json.dumps(facts | header()), encoding="utf-8")
-        partial.replace(self._folder / HEADER)
+        with atomic_writer(self._folder / HEADER, durable=False) as file:
+            file.write(json.dumps(facts | header()).encode())
         self.count = count
 
     def read(self) -> Chunk:

@@ -14,10 +14,10 @@ from numpy.typing import NDArray
 
 from neurosim.assemble.memory import require_memory
 from neurosim.assemble.state import CLOCK, IN_TRIAL, PHASE, State
+from neurosim.atomic import FilePath, atomic_writer
 from neurosim.describe import stored
 from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError
-from neurosim.io.atomic import FilePath, atomic_writer
 from neurosim.run.interventions import Interventions
 from neurosim.run.progress import Progress
 
@@ -28,7 +28,9 @@ Renaming, retyping or removing one does, together with a translation of the olde
 _DOCUMENT = "checkpoint.json"
 
 
-def write(state: Mapping[str, Any], path: FilePath, metadata: Mapping[str, Any] | None = None) -> None:
+def write(
+    state: Mapping[str, Any], path: FilePath, metadata: Mapping[str, Any] | None = None
+) -> None:
     """Write a simulator's state, and any JSON values of your own, wholly or not at all."""
     arrays: dict[str, NDArray[Any]] = {}
 

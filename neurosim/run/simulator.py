@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import copy
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal
@@ -193,7 +194,7 @@ class Simulator:
         advancing.advance_one(built, self._label, ended=ended)
         outputs = built.program.staging.outputs
         return {
-            name: access.read(built.state, entry) if entry.shape else rows.item(0)
+            name: access.read(built.state, entry) if entry.shape else _number(rows.item(0))
             for (name, entry), rows in zip(built.logged.items(), outputs, strict=False)
         }
 
@@ -404,6 +405,11 @@ class Simulator:
             f"<Simulator of {self.network.name!r}, seed {self.seed}, "
             f"after {self.epoch} epochs and {self.trial} trials>"
         )
+
+
+def _number(value: float) -> float:
+    """Every NaN is the one object, so that two trials' scores can compare as equal."""
+    return math.nan if value != value else value
 
 
 def _restored(saved: Mapping[str, Any]) -> Simulator:

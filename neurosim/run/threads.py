@@ -11,7 +11,14 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from neurosim.compiler import steps as step_table
-from neurosim.compiler.primitives import atomic_add, atomic_read, atomic_write, call, flush_denormals, restore_denormals
+from neurosim.compiler.primitives import (
+    atomic_add,
+    atomic_read,
+    atomic_write,
+    call,
+    flush_denormals,
+    restore_denormals,
+)
 from neurosim.compiler.steps import Step
 from neurosim.describe.mechanism import View
 

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import xarray
 
+from neurosim.atomic import FilePath, atomic_writer
 from neurosim.errors import ValidationError
-from neurosim.io.atomic import FilePath, atomic_writer
 from neurosim.plot.samples import Samples
 from neurosim.view.captures import Viewable, by_name
 

@@ -3,9 +3,9 @@
 import html
 import json
 
+from neurosim.atomic import FilePath, atomic_writer
 from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError
-from neurosim.io.atomic import FilePath, atomic_writer
 from neurosim.view.captures import Viewable, by_name
 from neurosim.view.content import MEGABYTES, page_content
 from neurosim.view.pages import render

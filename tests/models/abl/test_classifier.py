@@ -3,11 +3,11 @@ import lzma
 import pickle
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from places import DATA
 from sklearn import datasets
 from sklearn.model_selection import GridSearchCV, cross_val_score, train_test_split
 from sklearn.neighbors import KNeighborsClassifier
@@ -231,7 +231,7 @@ def test_what_it_keeps_stops_growing():
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.InconsistentVersionWarning")
 def test_a_pickle_of_the_first_release_predicts_and_learns_on():
     """It learned the first two classes of these samples, and is stored with some answers."""
-    stored = Path(__file__).with_name("data") / "abl_classifier_version1.pickle.xz"
+    stored = DATA / "abl_classifier_version1.pickle.xz"
     model, answers = pickle.loads(lzma.decompress(stored.read_bytes()))
     X = np.random.default_rng(0).random((3000, 2))
     y = np.digitize(X[:, 0], [0.6, 0.8])

@@ -1,11 +1,11 @@
 import runpy
-from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.spaces import Box, Discrete
 from numpy.testing import assert_allclose, assert_array_equal
+from places import ROOT
 
 import neurosim as ns
 from neurosim import leabra
@@ -98,7 +98,7 @@ def test_what_does_not_fit_is_refused(changes, options, message):
 
 
 def test_the_example_learns_a_way_that_pays_only_at_its_end():
-    example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "closed_loop.py"))
+    example = runpy.run_path(str(ROOT / "examples" / "closed_loop.py"))
     successes, steps = example["cross_the_lake"](seed=1)
     assert successes[0] < 0.3 and successes[-1] > 0.9
     assert steps == 6

@@ -68,7 +68,7 @@ def test_a_scale_that_no_mechanism_uses_is_refused():
 
 def test_a_clamp_on_a_working_value_is_refused():
     with pytest.raises(ns.ValidationError, match="would have no effect"):
-        ns.Simulator(associator()).clamp("Hidden.excess", 1)
+        ns.Simulator(associator()).clamp("Hidden.ffi", 1)
 
 
 def test_a_scale_acts_in_mid_trial():

@@ -3,21 +3,21 @@
 import io
 import json
 import os
-import subprocess
 import sys
 import zipfile
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pytest
+from comparing import assert_same, continue_in_a_new_process
 from numpy.testing import assert_allclose, assert_array_equal
+from places import DATA
 
 import neurosim as ns
 from neurosim import leabra
 from neurosim.run.checkpoint import read_metadata
 
-VERSION_1 = Path(__file__).parent / "data" / "version1.nsim"
+VERSION_1 = DATA / "version1.nsim"
 PAIRS = {"In": np.eye(4), "Out": np.eye(4)[::-1]}
 
 
@@ -39,12 +39,6 @@ def busy(seed=1):
     sim.clamp("mood", 0.5)
     net.set("Mid.inhibition.gi", 1.5)
     return sim
-
-
-def assert_same(one, other):
-    assert (one.epoch, one.trial, one.variables) == (other.epoch, other.trial, other.variables)
-    for address in one.variables:
-        assert one[address].tobytes() == other[address].tobytes(), address
 
 
 @pytest.fixture
@@ -69,17 +63,6 @@ def rewrite(path, change=lambda document: None, arrays=None):
 
 def group(document, kind):
     return next(each for each in document["network"]["groups"] if each["class"] == kind)
-
-
-def continue_in_a_new_process(sim, task, epochs, folder):
-    sim.save(folder / "run.nsim")
-    np.savez(folder / "task.npz", **task)
-    script = (
-        "import numpy, neurosim; sim = neurosim.load('run.nsim');"
-        f"sim.train(numpy.load('task.npz'), {epochs}); sim.save('run.nsim')"
-    )
-    subprocess.run([sys.executable, "-c", script], cwd=folder, check=True)
-    return ns.load(folder / "run.nsim")
 
 
 def test_ten_epochs_and_ten_in_a_new_process_equal_twenty(tmp_path):

@@ -1,13 +1,13 @@
 import runpy
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
+from places import ROOT
 
 import neurosim as ns
 
-EXAMPLES = Path(__file__).parents[1] / "examples"
+EXAMPLES = ROOT / "examples"
 FEATURES = ("Species", "Color", "Size", "FavoriteFood", "FavoriteToy")
 PETS = {
     "Chloe": "cat, orange, small, grass, string",

@@ -11,16 +11,20 @@ FilePath = str | os.PathLike[str]
 
 
 @contextlib.contextmanager
-def atomic_writer(path: FilePath) -> Iterator[BinaryIO]:
-    """Give a binary file that takes the place of `path` only once all of it is on the disk."""
+def atomic_writer(path: FilePath, *, durable: bool = True) -> Iterator[BinaryIO]:
+    """Give a binary file that takes the place of `path` only once it is whole.
+
+    A `durable` one outlasts a loss of power too, and takes some milliseconds longer.
+    """
     target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     draft = target.with_name(f".{target.name}.{secrets.token_hex(4)}.part")
     try:
         with draft.open("xb") as file:
             yield file
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         move(draft, target)
     finally:
         draft.unlink(missing_ok=True)
