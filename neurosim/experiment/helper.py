@@ -30,7 +30,7 @@ class Helper:
         python, environment = sys.executable, None
         if sys.platform == "win32" and sys.prefix != sys.base_prefix:
             # As multiprocessing does, skip the venv's launcher, whose child may outlive a kill.
-            python = sys._base_executable
+            python = sys._base_executable  # noqa: SLF001
             environment = os.environ | {"__PYVENV_LAUNCHER__": sys.executable}
         # In a session of its own it gets no Ctrl-C, and so prints no traceback.
         self._process: Any = subprocess.Popen(
