@@ -6,6 +6,7 @@ python benchmarks/speed.py [--go PATH] [--go-sir2 PATH] [--python-peer PATH] [SE
 """
 
 import argparse
+import itertools
 import os
 import runpy
 import statistics
@@ -20,7 +21,6 @@ import numpy as np
 
 import neurosim as ns
 from neurosim import leabra
-from neurosim.kernels import fan_out, synapse
 from neurosim.leabra import benchmark as five
 from neurosim.models.pbwm import benchmark as sir2
 from neurosim.models.pbwm.scene_network import scene_network
@@ -62,11 +62,12 @@ def command(*words, **environment):
 
 def ready(network, task, **settings):
     sim = ns.Simulator(network, **settings)
+    sim.compile()
     sim.train(task)
     return sim
 
 
-def report(label, workload, peer, repeats=3):
+def report(label, workload, peer, repeats):
     result = workload.measure(peer, repeats)
     beside = (
         f"; peer {result['peer_cpu_ms_per_trial']:.4g} ms, {result['ratio']:.1f}×" if peer else ""
@@ -79,14 +80,14 @@ def report(label, workload, peer, repeats=3):
 def go(options):
     usual = [tuple(size.values()) for size in five.USUAL_SIZES]
     ratios = {
-        size: report(f"five layers of {size[0]:,} units", five.workload(*size), options.go)
+        size: report(f"five layers of {size[0]:,} units", five.workload(*size), options.go, options.repeats)
         for size in sorted(usual + IN_BETWEEN)
     }
     if options.go:
         for label, sizes in [("Go's five sizes", usual), ("all sizes", ratios)]:
             mean = statistics.geometric_mean(ratios[size] for size in sizes)
             row(f"geometric mean over {label}", f"{mean:.1f}×")
-    report("SIR-2", sir2.workload(10), options.go_sir2)
+    report("SIR-2", sir2.workload(10), options.go_sir2, options.repeats)
     if options.python_peer:
         peer_ms = five.workload(25, 5, 2).run_peer(options.python_peer)
         ours = five.workload(25, 100, 10).run()["cpu_ms_per_trial"]
@@ -134,6 +135,16 @@ def interfaces(options):
     )
     row("the scene network, a whole epoch", f"{1000 * epoch / trials.count:.3g} ms a trial")
     row("the same, trial by trial from Python", f"{steps / epoch:.2f}× that")
+    values = itertools.cycle([0.039, 0.038])
+    for address in ("Hidden.inhibition.ff0", "HiddenToOutput.rule.lrate"):
+
+        def changing(address=address):
+            for patterns in singly:
+                stepped.network.set(address, next(values))
+                stepped.run_trial(patterns)
+
+        changed, steps = medians(changing, lambda: [*map(stepped.run_trial, singly)], repeats=21)
+        row(f"a trial after a change to `{address}`", f"{changed / steps:.1f} trials' time")
     networks = {"scenes": lambda: (scene_network(task), task)}
     networks |= {f"{units} units": five.workload(units, 50, 1).make for units in (25, 100, 625)}
     for label, make in networks.items():
@@ -202,8 +213,8 @@ def start(options):
         numba, second, helped = medians(
             command("-c", "import numba"), same, help_page, clock=time.perf_counter
         )
-    row("the very first start of a small script", f"{first:.0f} s")
     for label, seconds in [
+        ("the very first start of a small script", first),
         ("its second start", second),
         ("its first start with more layers", after_change),
         ("`neurosim --help`", helped),
@@ -237,64 +248,6 @@ def memory(options):
     )
 
 
-class StreamingRead(leabra.Excitatory):
-    """Reads each weight that sending would, and does nothing with it but add it up."""
-
-    checksum = ns.Variable("one", dtype=np.int32)
-
-    @ns.kernel("transmit")
-    def transmit(self, projection, sender):
-        checksum = np.int32(0)
-        for s in sender.changed[: sender.changed_count[0]]:
-            for j in range(fan_out(projection, s)):
-                weight = np.float32(projection.wt[synapse(projection, s, j)[0]])
-                checksum = np.int32(checksum ^ weight.view(np.int32))
-        self.checksum[0] = checksum
-
-
-class StreamingUpdate(leabra.XCAL):
-    """Reads and writes each value that XCAL would, with next to no arithmetic."""
-
-    @ns.kernel("learn")
-    def learn(self, projection):
-        for k in range(projection.size):
-            projection.wt[k] += self.lrate
-            self.lwt[k] += self.lrate
-            self.moment[k] += self.lrate
-
-
-@section
-def limits(options):
-    """Every sender is active, so one trial sends each weight once, and learning visits each."""
-    for units in (1024, 2025):
-
-        def seconds(learn, units=units, **mechanisms):
-            net = ns.Network(schedule=[ns.Phase("minus", 2), ns.Phase("plus", 1)])
-            net.add(leabra.Input("Input", units))
-            for layer in range(7):
-                net.add(leabra.Hidden(f"Hidden{layer}", units))
-                if mechanisms:
-                    net.connect("Input", f"Hidden{layer}", **mechanisms)
-            sim, trials = ns.Simulator(net), {"Input": np.ones((10, units))}
-            return medians(lambda: sim.run(trials, learn=learn))[0] / 10
-
-        bare, weights = seconds(False), 7 * units * units * 4 / 1e9
-        sent, read = (
-            seconds(False, transmission=kind(), rule=None) - bare
-            for kind in (leabra.Excitatory, StreamingRead)
-        )
-        learned, updated = (
-            seconds(True, rule=kind(lrate=0.001)) - bare - sent
-            for kind in (leabra.XCAL, StreamingUpdate)
-        )
-        for label, ours, limit, size in [
-            ("sending", sent, read, weights),
-            ("learning", learned, updated, 6 * weights),
-        ]:
-            figures = f"{size / ours:.0f} GB/s, {limit / ours:.0%} of a plain pass's speed"
-            row(f"{label}, 7 projections of {units:,} × {units:,}", figures)
-
-
 @section
 def files(options):
     for units in (100, 2025):
@@ -323,6 +276,7 @@ def main():
     parser.add_argument("--go", type=Path, help="takes --units, --patterns and --epochs")
     parser.add_argument("--go-sir2", type=Path, help="takes --epochs")
     parser.add_argument("--python-peer", type=Path, help="takes the same options as --go")
+    parser.add_argument("--repeats", type=int, default=20, help="runs beside each peer")
     options = parser.parse_args()
     if unknown := set(options.sections) - SECTIONS.keys():
         parser.error(f"no such section: {', '.join(unknown)}")

@@ -54,7 +54,7 @@ class Step:
         def within(item: tuple[Any, ...], path: Path) -> Iterator[tuple[Path, str]]:
             if item[0] in ("group", "several"):
                 for name, member in item[1] if item[0] == "group" else enumerate(item[1]):
-                    yield from within(member, (*path, name))
+                    yield from within(member, (*path, str(name)))
             elif item[0] == "array":
                 yield from [(path, "address"), *[(path, "whole")] * item[2]]
             elif item[0] != "switch":

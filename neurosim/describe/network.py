@@ -35,7 +35,8 @@ class Network:
         self.schedule = tuple(schedule)
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
-        for name, value in ({"drawn_counts": {}} | state[1]).items():
+        self.drawn_counts = {}  # which an older pickle lacks
+        for name, value in state[1].items():
             setattr(self, name, value)
 
     def add(self, part: Added) -> Added:
