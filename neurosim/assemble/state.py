@@ -40,8 +40,10 @@ class State:
         self.room = np.zeros(len(self.growing), np.int64)
         self._size_growing_layers(carried)
         self.synapses: dict[str, Synapses] = {}
+        expected = self._plan(carried)
         self._connect(carried)
-        self.catalogue = Catalogue(network)
+        if network.drawn_counts != expected:
+            self.catalogue = Catalogue(network)
         carried = {k: array for k, array in carried.items() if not self._is_spent(k, array)}
         self._allocate(carried)
         self.unfed: set[str] = set()
@@ -105,15 +107,29 @@ class State:
                         self.shares[key][:] = 0
                 self.initialise(entry)
 
+    def _plan(self, carried: Snapshot) -> dict[str, int]:
+        """Refuse what would not fit before any of it is made. Return the synapses to expect."""
+        network, indices = self.network, 0
+        for projection in network.projections:
+            starts = carried.get(f"{projection.name}:starts", ())
+            count = int(starts[-1]) if len(starts) else network.synapse_count(projection)
+            network.drawn_counts[projection.name] = count
+            is_listed = not projection.pattern.regular or projection.sender is projection.receiver
+            indices += 4 * count if is_listed and not len(starts) else 0
+        self.catalogue = Catalogue(network)
+        new = (entry for entry in self.catalogue.entries.values() if entry.address not in carried)
+        memory.require_memory(
+            sum(memory.room_for(e.stored_shape, e.variable.dtype) for e in new) + indices,
+            f"Network {network.name!r}",
+            "Use fewer units or sparser projections.",
+        )
+        return dict(network.drawn_counts)
+
     def _connect(self, carried: Snapshot) -> None:
         network = self.network
-        new = [each for each in network.projections if f"{each.name}:starts" not in carried]
-        self._require_memory(
-            sum(8 * network.synapse_count(p) for p in new if not p.pattern.regular)
-        )
         for projection in network.projections:
             name = projection.name
-            if projection in new:
+            if f"{name}:starts" not in carried:
                 synapses = wiring.connect(projection, self.seed, self.synapses)
             else:
                 stored = (carried[f"{name}:{field}"] for field in Synapses._fields)
@@ -124,10 +140,6 @@ class State:
     def _is_spent(self, address: str, array: NDArray[Any]) -> bool:
         entry = self.catalogue.entries.get(address)
         return bool(entry and entry.variable.working and array.shape != entry.stored_shape)
-
-    def _require_memory(self, size: int) -> None:
-        remedy = "Use fewer units or sparser projections."
-        memory.require_memory(size, f"Network {self.network.name!r}", remedy)
 
     def _initialise_weights(self, projection: Any, weights: NDArray[Any]) -> None:
         wiring.draw_weights(projection, self.synapses[projection.name], self.seed, weights)
@@ -153,7 +165,6 @@ class State:
         """Put the small arrays into one block, the checked ones first, to be checked at once."""
         entries = self.catalogue.entries.values()
         sizes = {e.address: memory.room_for(e.stored_shape, e.variable.dtype) for e in entries}
-        self._require_memory(sum(size for address, size in sizes.items() if address not in carried))
         small = [entry for entry in entries if entry.variable.scope != "synapse"]
         small.sort(key=lambda entry: not is_checked(entry))
         large = [e for e in entries if e.variable.scope == "synapse" and e.address not in carried]

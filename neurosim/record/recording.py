@@ -139,7 +139,8 @@ class Recording:
 
     def _new_buffers(self) -> list[tuple[Any, ...]]:
         """Allocate them, and return the kernels and arguments that fill them."""
-        trials = max(1, BUFFER_BYTES // (self._sample_bytes * self._most_per_trial))
+        size = BUFFER_BYTES * (8 if self._keeps_all else 1)  # fresh memory is cheaper in bulk
+        trials = max(1, size // (self._sample_bytes * self._most_per_trial))
         rows = trials * self._most_per_trial
         wanted = {e.address: ((rows, e.size), e.variable.dtype) for e in self.entries}
         if any(growth.touches_growth(entry.part) for entry in self.entries):

@@ -124,7 +124,7 @@ class Loop:
         stop_signals = [place(phase.until) for phase in schedule]
         enders = [(place(s), network.last_ended_by(s)) for s in network.signals if s.ends]
         program = {
-            "steps": np.empty((len(self.steps), 2), np.int64),
+            "steps": step_table.table([]),
             "enders": np.array(enders, np.int64).reshape(-1, 2),
             "bounds": np.cumsum([0, *map(len, spans)], dtype=np.int64),
             "cycles": np.array([phase.cycles for phase in schedule], np.int64),

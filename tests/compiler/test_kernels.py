@@ -233,7 +233,7 @@ def test_the_cache_spares_numba_but_never_serves_stale_code(tmp_path):
     assert run(2) == ("12.0 False", False)
     (tmp_path / "helper.py").write_text("def value(): return 20")
     assert run(1, NUMBA_DISABLE_JIT="1") == ("21.0 True", False)
-    for file in (tmp_path / "cache").iterdir():
+    for file in (tmp_path / "cache").glob("*_*"):
         file.write_bytes(file.read_bytes()[:-1])
     assert run(1) == ("21.0 True", True)
 

@@ -2,11 +2,15 @@
 
 import copy
 import functools
+import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
 from hosts import HOSTS
 from networks import FIRST, PAIRS, associator, everything
+from places import SUPPORT
 
 import neurosim as ns
 from neurosim import leabra
@@ -146,3 +150,13 @@ def test_an_input_that_nothing_feeds_is_heeded_once_python_gives_it(address):
     for sim in sims:
         sim.run_cycles(1)
     assert len({sim["Hidden.vm"].tobytes() for sim in sims}) == 3
+
+
+def test_a_patch_works_on_kernels_that_run_as_plain_python():
+    script = (
+        "from networks import *; net = associator(); sim = ns.Simulator(net); sim.run_trial(FIRST);"
+        "state = sim.built.state; net.set('Hidden.inhibition.gi', 0); sim.run_trial(FIRST);"
+        "assert sim.built.state is state and sim['Hidden.level'] == 0"
+    )
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    subprocess.run([sys.executable, "-c", script], cwd=SUPPORT, env=environment, check=True)
