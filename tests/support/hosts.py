@@ -73,6 +73,15 @@ def temporal_differences(rng):
     return net, {"Input": _rows(rng, 3), "Reward": _levels(rng)}
 
 
+def hasty(rng):
+    net = ns.Network("hasty", [ns.Phase(*phase) for phase in SHORT])
+    response = leabra.ReactionTime(threshold=0.1, stop=net.add(ns.Signal("answered", ends="minus")))
+    net.connect(
+        net.add(leabra.Input("Input", 3)), net.add(leabra.Target("Output", 3, response=response))
+    )
+    return net, {"Input": _rows(rng, 3), "Output": _rows(rng, 3)}
+
+
 def actor_critic(rng):
     net = ns.Network("actor and critic", [ns.Phase("minus", 4), ns.Phase("plus", 3)])
     leabra.add_actor_critic(net, [net.add(leabra.Input("Input", 3))], 3)
@@ -154,6 +163,7 @@ def classifier(rng):
 
 HOSTS = [
     cortex,
+    hasty,
     temporal_differences,
     actor_critic,
     working_memory,
