@@ -12,6 +12,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import filelock
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
@@ -183,26 +184,15 @@ def test_an_edit_in_a_notebook_makes_other_results(edit, message, monkeypatch):
 
 
 def test_a_second_command_waits_for_the_first_and_a_different_one_is_refused(caplog):
-    def held(seed):
-        note(seed)
-        while seed == 1 and not Path("go on").exists():
+    run(runs=2)
+    with ThreadPoolExecutor() as pool, filelock.FileLock("out/.neurosim/lock"):
+        second = pool.submit(run)
+        with pytest.raises(ValidationError, match="leaves out"):
+            run(seed=9)
+        while "Waiting" not in caplog.text and not second.done():
             time.sleep(0.01)
-        return {"x": seed}
-
-    with ThreadPoolExecutor() as pool:
-        first = pool.submit(run, function=held)
-        try:
-            while not first.done() and not list(Path().glob("out/.neurosim/run-*")):
-                time.sleep(0.01)
-            second = pool.submit(run, function=held)
-            with pytest.raises(ValidationError, match="seed 0"):
-                run(function=held, seed=9)
-            while "Waiting" not in caplog.text and not second.done():
-                time.sleep(0.01)
-        finally:
-            Path("go on").touch()
-    assert first.result().runs.equals(second.result().runs)
-    assert made() == [0, 1, 2, 3, 0]
+        assert made() == [0, 1]
+    assert len(second.result().runs) == 4
 
 
 def test_one_converged_run_is_showcased_and_only_for_a_report():

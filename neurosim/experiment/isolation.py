@@ -3,7 +3,6 @@
 import contextlib
 import random
 import sys
-import threading
 import types
 import weakref
 from collections.abc import Iterable, Iterator
@@ -12,9 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from neurosim.experiment.inputs import Digests, digests
-from neurosim.experiment.sources import editable_modules, user_modules
-
-_one_at_a_time = threading.RLock()  # Threads share the global generators and the modules.
+from neurosim.experiment.sources import editable_modules, modules_lock, user_modules
 
 
 class Isolation:
@@ -41,7 +38,7 @@ class Isolation:
 
     @contextlib.contextmanager
     def entered(self) -> Iterator[None]:
-        with _one_at_a_time, _seeded(self._seed), contextlib.chdir(Path.cwd()):
+        with modules_lock, _seeded(self._seed), contextlib.chdir(Path.cwd()):
             before = dict(sys.modules)
             originals = user_modules()
             for name in originals.keys() - {"__main__"}:

@@ -24,7 +24,7 @@ import cloudpickle
 from neurosim.describe.parameters import Parameters
 from neurosim.errors import ValidationError
 from neurosim.experiment.patches import present_state
-from neurosim.experiment.sources import is_neurosims, user_modules
+from neurosim.experiment.sources import is_neurosims, modules_lock, user_modules
 from neurosim.record.recording import Recording
 from neurosim.run.simulator import Simulator
 
@@ -43,6 +43,11 @@ class Packed:
 
 def pack(value: Any, script: dict[str, Any]) -> Packed:
     """Pack `value`. Of the globals `script`, only those that it uses come along."""
+    with modules_lock:
+        return _pack(value, script)
+
+
+def _pack(value: Any, script: dict[str, Any]) -> Packed:
     content = io.BytesIO()
     pickler = _Pickler(content, script)
     try:

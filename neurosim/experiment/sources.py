@@ -5,9 +5,13 @@ import os
 import site
 import sys
 import sysconfig
+import threading
 import types
 from collections.abc import Iterable
 from pathlib import Path
+
+modules_lock = threading.RLock()
+"""Held by each run, which swaps the user's modules for its own, and by whatever reads those."""
 
 
 @functools.cache
@@ -44,9 +48,10 @@ def is_neurosims(module_name: str) -> bool:
 
 def editable_modules(names: Iterable[str] | None = None) -> dict[str, str]:
     """Return the file of each imported module that is not part of an installed library."""
-    modules = {
-        name: sys.modules.get(name) for name in list(sys.modules if names is None else names)
-    }
+    with modules_lock:
+        modules = {
+            name: sys.modules.get(name) for name in list(sys.modules if names is None else names)
+        }
     files = {
         name: vars(module).get("__file__") or ""
         for name, module in modules.items()
