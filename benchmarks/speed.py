@@ -80,7 +80,9 @@ def report(label, workload, peer, repeats):
 def go(options):
     usual = [tuple(size.values()) for size in five.USUAL_SIZES]
     ratios = {
-        size: report(f"five layers of {size[0]:,} units", five.workload(*size), options.go, options.repeats)
+        size: report(
+            f"five layers of {size[0]:,} units", five.workload(*size), options.go, options.repeats
+        )
         for size in sorted(usual + IN_BETWEEN)
     }
     if options.go:

@@ -245,15 +245,28 @@ def lesion_matters(host, moment, name, units):
     return any(differ(behaviour(sim, t), usual) for t, usual in pairs)
 
 
-@pytest.mark.parametrize("moment", MOMENTS)
-@pytest.mark.parametrize("host", HOSTS, ids=lambda host: host.__name__)
-def test_every_lesion_acts_or_is_refused(host, moment):
-    net = built(host)[0]
-    lesions = [(part.name, None) for part in net.parts if not part.name.startswith("spare")]
-    lesions += [(layer.name, range(0, layer.size, 2)) for layer in net.layers if layer.size > 1]
-    idle = [
-        lesion
-        for lesion in lesions
-        if verdict([functools.partial(lesion_matters, host, moment, *lesion)]) == "does nothing"
-    ]
-    assert not idle
+def lesions():
+    """Return, for each part and for half of each layer, the hosts that have it."""
+    found = {}
+    for host in HOSTS:
+        net = built(host)[0]
+        for part in (part for part in net.parts if not part.name.startswith("spare")):
+            kinds = "+".join(sorted({type(each).__name__ for each in part.mechanisms().values()}))
+            found.setdefault(f"{part.name} {kinds}", []).append((host, part.name, None))
+            if isinstance(part, ns.Layer) and part.size > 1:
+                half = range(0, part.size, 2)
+                found.setdefault(f"half {part.name} {kinds}", []).append((host, part.name, half))
+    return found
+
+
+LESIONS = lesions()
+
+
+@pytest.mark.parametrize("lesion", LESIONS)
+def test_a_lesion_acts_or_is_refused(lesion):
+    for moment in MOMENTS:
+        attempts = (
+            functools.partial(lesion_matters, host, moment, name, units)
+            for host, name, units in LESIONS[lesion]
+        )
+        assert verdict(attempts) != "does nothing", moment

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 from neurosim.assemble import memory
 from neurosim.assemble.catalogue import Entry
 from neurosim.assemble.state import CLOCK, LEARNING, SHARE, State
-from neurosim.compiler import usage
+from neurosim.compiler import source, usage
 from neurosim.compiler.effects import Path
-from neurosim.compiler.source import Function
+from neurosim.compiler.source import Function, Source
 from neurosim.compiler.steps import Step
 from neurosim.describe.mechanism import Fed, Mechanism, Reference, Site, Timing
+from neurosim.describe.network import Network
 from neurosim.describe.parameters import Parameters
 from neurosim.describe.parts import Layer, Part, Projection, Signal
 from neurosim.errors import UnknownNameError, ValidationError
@@ -27,7 +28,7 @@ class BoundKernel:
 
     site: Site
     mechanism: Mechanism
-    function: Function
+    code: Source
     stage: str
     phases: frozenset[int] | None
     """The numbers of the phases that it runs in, or None for all."""
@@ -43,6 +44,10 @@ class BoundKernel:
     step: Step = field(init=False)
     sums: list[Step] = field(init=False, default_factory=list)
     """Steps that must follow it, to add up the variables of which it has a share."""
+
+    @property
+    def function(self) -> Function:
+        return self.code.function
 
     @property
     def label(self) -> str:
@@ -87,7 +92,7 @@ def bind(
     cells = {name: state.clock[index, ...] for index, name in enumerate(CLOCK[: LEARNING + 1])}
     clock = _Attributes("the clock", cells, cells.get)
     parts = {p.name: _part_attributes(state, p, dead.get(p.name)) for p in state.network.parts}
-    bound = []
+    bound, read = [], functools.cache(source.read)
     for site, mechanism in state.network.sites():
         arguments = {"self": _mechanism_attributes(state, site, mechanism), "clock": clock}
         arguments |= {name: parts[part.name] for name, part in _neighbours(site, mechanism).items()}
@@ -99,7 +104,7 @@ def bind(
                     arguments[name] = parts[
                         _part_named(name, site, mechanism, function, arguments).name
                     ]
-            bound.append(_resolved(state, site, mechanism, function, timing, arguments))
+            bound.append(_resolved(state, site, mechanism, read(function), timing, arguments))
     _settle_what_is_fed(state, bound, held)
     setters = sharers(bound)
     state.divide({entry.address: sites for entry, sites in setters.items()})
@@ -158,19 +163,14 @@ def _resolved(
     state: State,
     site: Site,
     mechanism: Mechanism,
-    function: Function,
+    code: Source,
     timing: Timing,
     arguments: Mapping[str, _Attributes],
 ) -> BoundKernel:
-    label, named = _label(site, mechanism, function), timing.phases(mechanism)
-    scheduled = [name for phase in state.network.schedule for name in phase.names]
-    if absent := sorted({*(named or ())} - {*scheduled}):
-        raise UnknownNameError(
-            f"{label} needs a phase whose name or role the schedule lacks:", absent[0], scheduled
-        )
-    phases = None if named is None else frozenset(map(state.network.phase_number, named))
-    used = usage.of(function, label)
-    found: dict[Path, Any] = {(name,): arguments[name] for name in _arguments(function)}
+    label, named = _label(site, mechanism, code.function), timing.phases(mechanism)
+    phases = None if named is None else _phase_numbers(state.network, named, label)
+    used = usage.of(code, label)
+    found: dict[Path, Any] = {(name,): arguments[name] for name in _arguments(code.function)}
     for path in sorted(used.names | used.guesses):  # a group comes before its members
         holder, name = found.get(path[:-1]), path[-1]
         if not isinstance(holder, _Attributes):  # such as an array's `shape`
@@ -191,11 +191,15 @@ def _resolved(
                 "switches, arrays, signals and groups of parameters."
             )
 
+    held = {
+        path: {*value} if isinstance(value, list) else {value}
+        for path, value in found.items()
+        if isinstance(value, Entry | list)
+    }
+
     def variables(paths: set[Path]) -> set[Entry]:
         # A path may go on past a variable, as to its `flat`.
-        held = (found.get(path, found.get(path[:-1])) for path in paths)
-        each = (item for one in held for item in (one if isinstance(one, list) else [one]))
-        return {item for item in each if isinstance(item, Entry)}
+        return set().union(*[held.get(path) or held.get(path[:-1], ()) for path in paths])
 
     effects = map(variables, (used.reads, used.rereads, used.sets, used.adds, used.updates))
     values: dict[Path, Any] = {
@@ -214,10 +218,21 @@ def _resolved(
     )
 
 
+def _phase_numbers(network: Network, names: tuple[str, ...], label: str) -> frozenset[int]:
+    scheduled = [name for phase in network.schedule for name in phase.names]
+    if absent := sorted({*names} - {*scheduled}):
+        raise UnknownNameError(
+            f"{label} needs a phase whose name or role the schedule lacks:", absent[0], scheduled
+        )
+    return frozenset(map(network.phase_number, names))
+
+
 def _give_step(state: State, kernel: BoundKernel, setters: Mapping[Entry, list[str]]) -> None:
     def array(entry: Entry) -> NDArray[Any]:
-        share = entry.address + SHARE + kernel.site.address
-        return state.shares.get(share, state.arrays[entry.address])
+        whole = state.arrays[entry.address]
+        if not entry.variable.summed:
+            return whole
+        return state.shares.get(entry.address + SHARE + kernel.site.address, whole)
 
     groups: dict[Path, dict[str, Any]] = {(): {}}
     for path, value in kernel.values.items():
@@ -226,7 +241,7 @@ def _give_step(state: State, kernel: BoundKernel, setters: Mapping[Entry, list[s
         elif isinstance(value, Entry | list):
             value = array(value) if isinstance(value, Entry) else list(map(array, value))
         groups[path[:-1]][path[-1]] = value
-    kernel.step = Step(kernel.function, *groups[()].values(), label=kernel.label)
+    kernel.step = Step(kernel.code, *groups[()].values(), label=kernel.label)
     for entry in kernel.writes:
         if array(entry) is not (total := state.arrays[entry.address]):
             shares = [state.shares[entry.address + SHARE + site] for site in setters[entry]]

@@ -6,6 +6,7 @@ Numba is kept from optimising and from making machine code, which would take mos
 import collections
 import contextlib
 import functools
+import gc
 import itertools
 import linecache
 import re
@@ -124,9 +125,12 @@ def _adapted() -> Iterator[None]:
         return context.cast(builder, index, kind, types.intp)
 
     kind.make_constant_array, arrayobj.fix_integer_index = copied_in, from_the_start
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)  # it makes objects by the million, and few are garbage
     try:
         yield
     finally:
+        gc.set_threshold(*thresholds)
         kind.make_constant_array, arrayobj.fix_integer_index = usual_constant, usual_index
 
 

@@ -30,13 +30,17 @@ class Step:
     """
 
     def __init__(
-        self, function: Function, *arguments: Any, label: str = "", calls_others: bool = False
+        self,
+        code: Function | source.Source,
+        *arguments: Any,
+        label: str = "",
+        calls_others: bool = False,
     ) -> None:
-        self.function, self.calls_others = function, calls_others
-        self.source = source.read(function)
+        self.source = code if isinstance(code, source.Source) else source.read(code)
+        self.function, self.calls_others = self.source.function, calls_others
         self._elements = 0
         self.arguments = [_for_python(each) for each in arguments] if INTERPRETED else arguments
-        self.label = label or function.__name__
+        self.label = label or self.function.__name__
         self.arrays: list[int] = []
         """Where in memory each array that it may write begins."""
         self._words: list[int] = []
@@ -45,7 +49,7 @@ class Step:
 
     def rebind(self, *arguments: Any) -> None:
         """Take other arrays of the same types. Tables that hold this step stay valid."""
-        twin = Step(self.function, *arguments)
+        twin = Step(self.source, *arguments)
         self.frame[:], self.arrays, self.arguments = twin.frame, twin.arrays, twin.arguments
 
     def words(self) -> Iterator[tuple[Path, str]]:
@@ -78,6 +82,13 @@ class Step:
         self.frame[self._places[path]] = value.ctypes.data if is_array else _as_word(value)
 
     def _pack(self, value: Any) -> tuple[Any, ...]:
+        if isinstance(value, np.ndarray):
+            address = value.ctypes.data
+            self._elements += value.size
+            if value.size and value.ndim:
+                self.arrays.append(address)
+            self._words += [address, *value.shape]
+            return "array", value.dtype.str, value.ndim
         if isinstance(value, dict):
             return "group", tuple([(name, self._pack(value[name])) for name in sorted(value)])
         if isinstance(value, list):
@@ -87,15 +98,8 @@ class Step:
         if isinstance(value, (int, np.integer)):
             self._words.append(int(value))
             return ("count",) if 0 <= value < 2**31 else ("integer",)
-        if isinstance(value, (float, np.floating)):
-            self._words.append(_as_word(value))
-            return ("real",)
-        address = value.ctypes.data
-        self._elements += value.size
-        if value.size and value.ndim:
-            self.arrays.append(address)
-        self._words += [address, *value.shape]
-        return "array", value.dtype.str, value.ndim
+        self._words.append(_as_word(value))
+        return ("real",)
 
     @functools.cached_property
     def variant(self) -> variants.Variant:

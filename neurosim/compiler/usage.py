@@ -9,8 +9,7 @@ from neurosim.errors import ValidationError
 _known: dict[str, Usage] = {}
 
 
-def of(function: source.Function, label: str) -> Usage:
-    code = source.read(function)
+def of(code: source.Source, label: str) -> Usage:
     if code.digest not in _known:
         name = cache.name_for("usage", code.digest)
         stored = cache.kept(name, lambda: _as_json(_worked_out(code, label)))
