@@ -1,24 +1,23 @@
 """Gives each kernel the parameters and arrays that it names, and notes what it does to them."""
 
 import functools
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.assemble import memory
+from neurosim.assemble.attributes import Attributes, of_mechanism, of_part
 from neurosim.assemble.catalogue import Entry
 from neurosim.assemble.state import CLOCK, LEARNING, SHARE, State
 from neurosim.compiler import source, usage
 from neurosim.compiler.effects import Path
 from neurosim.compiler.source import Function, Source
 from neurosim.compiler.steps import Step
-from neurosim.describe.mechanism import Fed, Mechanism, Reference, Site, Timing
+from neurosim.describe.mechanism import Fed, Mechanism, Site, Timing
 from neurosim.describe.network import Network
-from neurosim.describe.parameters import Parameters
-from neurosim.describe.parts import Layer, Part, Projection, Signal
+from neurosim.describe.parts import Layer, Part, Projection
 from neurosim.errors import UnknownNameError, ValidationError
 
 
@@ -33,7 +32,7 @@ class BoundKernel:
     phases: frozenset[int] | None
     """The numbers of the phases that it runs in, or None for all."""
     parallel: bool
-    arguments: Mapping[str, "_Attributes"]
+    arguments: Mapping[str, Attributes]
     values: dict[Path, Any]
     """What each attribute that it names stands for: a constant, a variable, or a list of those."""
     reads: set[Entry]
@@ -90,11 +89,11 @@ def bind(
     `dead` marks lesioned units, and `held` has the addresses of clamped variables.
     """
     cells = {name: state.clock[index, ...] for index, name in enumerate(CLOCK[: LEARNING + 1])}
-    clock = _Attributes("the clock", cells, cells.get)
-    parts = {p.name: _part_attributes(state, p, dead.get(p.name)) for p in state.network.parts}
+    clock = Attributes("the clock", cells, cells.get)
+    parts = {p.name: of_part(state, p, dead.get(p.name)) for p in state.network.parts}
     bound, read = [], functools.cache(source.read)
     for site, mechanism in state.network.sites():
-        arguments = {"self": _mechanism_attributes(state, site, mechanism), "clock": clock}
+        arguments = {"self": of_mechanism(state, site, mechanism), "clock": clock}
         arguments |= {name: parts[part.name] for name, part in _neighbours(site, mechanism).items()}
         for function, timing in mechanism.kernels():
             if timing.when and not mechanism.value(timing.when, site):
@@ -146,26 +145,13 @@ def add_up(total: Any, shares: Any) -> None:
             total[i] += share[i]
 
 
-class _Attributes:
-    """The attributes of one argument or group. Only those that some kernel names are worked out."""
-
-    def __init__(self, owner: str, names: Any, compute: Callable[[str], Any]) -> None:
-        self.owner, self.names, self.compute = owner, names, compute
-        self._known: dict[str, Any] = {}
-
-    def look_up(self, name: str) -> Any:
-        if name not in self._known:
-            self._known[name] = self.compute(name)
-        return self._known[name]
-
-
 def _resolved(
     state: State,
     site: Site,
     mechanism: Mechanism,
     code: Source,
     timing: Timing,
-    arguments: Mapping[str, _Attributes],
+    arguments: Mapping[str, Attributes],
 ) -> BoundKernel:
     label, named = _label(site, mechanism, code.function), timing.phases(mechanism)
     phases = None if named is None else _phase_numbers(state.network, named, label)
@@ -173,10 +159,10 @@ def _resolved(
     found: dict[Path, Any] = {(name,): arguments[name] for name in _arguments(code.function)}
     for path in sorted(used.names | used.guesses):  # a group comes before its members
         holder, name = found.get(path[:-1]), path[-1]
-        if not isinstance(holder, _Attributes):  # such as an array's `shape`
+        if not isinstance(holder, Attributes):  # such as an array's `shape`
             continue
         value = holder.look_up(name) if name in holder.names else None
-        if path in used.guesses and isinstance(value, _Attributes):
+        if path in used.guesses and isinstance(value, Attributes):
             members = {(*path, each): value.look_up(each) for each in value.names}
             found |= {member: each for member, each in members.items() if each is not None}
         if value is not None:
@@ -191,7 +177,7 @@ def _resolved(
                 "switches, arrays, signals and groups of parameters."
             )
 
-    held = {
+    held: dict[Path, Any] = {
         path: {*value} if isinstance(value, list) else {value}
         for path, value in found.items()
         if isinstance(value, Entry | list)
@@ -199,16 +185,16 @@ def _resolved(
 
     def variables(paths: set[Path]) -> set[Entry]:
         # A path may go on past a variable, as to its `flat`.
-        return set().union(*[held.get(path) or held.get(path[:-1], ()) for path in paths])
+        return set().union(*[held.get(path) or held.get(path[:-1]) or () for path in paths])
 
     effects = map(variables, (used.reads, used.rereads, used.sets, used.adds, used.updates))
     values: dict[Path, Any] = {
-        path: {} if isinstance(each, _Attributes) else each for path, each in found.items()
+        path: {} if isinstance(each, Attributes) else each for path, each in found.items()
     }
     return BoundKernel(
         site,
         mechanism,
-        function,
+        code,
         timing.stage,
         phases,
         timing.parallel,
@@ -261,7 +247,7 @@ def _part_named(
     site: Site,
     mechanism: Mechanism,
     function: Function,
-    arguments: Mapping[str, _Attributes],
+    arguments: Mapping[str, Attributes],
 ) -> Part:
     held = mechanism.value(name, site) if hasattr(mechanism, name) else None
     if not isinstance(held, Part):
@@ -276,63 +262,3 @@ def _neighbours(site: Site, mechanism: Mechanism) -> dict[str, Part]:
     if isinstance(part, Projection):
         return held | {"projection": part, "sender": part.sender, "receiver": part.receiver}
     return held | {"layer" if isinstance(part, Layer) else "signal": part}
-
-
-def _mechanism_attributes(state: State, site: Site, mechanism: Mechanism) -> _Attributes:
-    def look_up(name: str) -> Any:
-        if name in mechanism.variables():
-            return state.catalogue.entries[f"{site.address}.{name}"]
-        return _plain(state, mechanism.value(name, site))
-
-    return _Attributes(type(mechanism).__name__, _attributes(type(mechanism)), look_up)
-
-
-def _part_attributes(state: State, part: Part, dead: NDArray[np.bool_] | None) -> _Attributes:
-    facts: dict[str, Any] = {name: Reference(part, name) for name in state.catalogue.names(part)}
-    if isinstance(part, Projection):
-        synapses = state.synapses[part.name]
-        facts |= synapses._asdict() | {"size": synapses.size, "contiguous": synapses.contiguous}
-        facts |= dict.fromkeys(["scale", "relative"])
-    elif isinstance(part, Layer):
-        facts |= {"size": part.size, "pools": part.pools, "pool_size": part.pool_size}
-        alive = np.ones(part.size, np.float32) - (np.float32(0) if dead is None else dead)
-        facts = memory.copied({"alive": alive}) | {"lesioned": dead is not None} | facts
-        if part.grows:
-            index = state.growing.index(part)
-            facts["live"] = state.live[index : index + 1]
-
-    def look_up(name: str) -> Any:
-        return _plain(state, getattr(part, name) if facts[name] is None else facts[name])
-
-    return _Attributes(part.name, facts, look_up)
-
-
-def _plain(state: State, value: Any) -> Any:
-    """Return a constant as a Step takes it, a variable's entry, or None for what cannot be held."""
-    if isinstance(value, (float, int, np.number, np.bool_, Fed)):
-        return value
-    if isinstance(value, Reference):
-        return state.catalogue.of(*value)
-    if isinstance(value, Signal):
-        return state.catalogue.entries[value.name]
-    if isinstance(value, Parameters) and not isinstance(value, Part):
-        kind = type(value)
-        return _Attributes(
-            kind.__name__, _attributes(kind), lambda n: _plain(state, getattr(value, n))
-        )
-    if isinstance(value, (tuple, list)):
-        if value and all(isinstance(each, Reference) for each in value):
-            return [state.catalogue.of(*each) for each in value]
-        value = np.array(value)
-        value = value.astype(np.float32) if value.dtype == np.float64 else value
-    if isinstance(value, np.ndarray) and value.dtype.kind in "biuf":
-        return value if value.flags.c_contiguous else value.copy()
-    return None
-
-
-@functools.lru_cache(maxsize=1000)
-def _attributes(cls: Any) -> list[str]:
-    """Return its parameters, and the properties, variables and constants that it adds."""
-    added = set(dir(cls)) - set(dir(Mechanism)) - cls.fields().keys()
-    public = [name for name in sorted(added) if not name.startswith("_")]
-    return [*cls.fields(), *(name for name in public if not callable(getattr(cls, name)))]

@@ -111,7 +111,7 @@ class State:
         """Refuse what would not fit before any of it is made. Return the synapses to expect."""
         network, indices = self.network, 0
         for projection in network.projections:
-            starts = carried.get(f"{projection.name}:starts", ())
+            starts: Any = carried.get(f"{projection.name}:starts", ())
             count = int(starts[-1]) if len(starts) else network.synapse_count(projection)
             network.drawn_counts[projection.name] = count
             is_listed = not projection.pattern.regular or projection.sender is projection.receiver

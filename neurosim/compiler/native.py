@@ -1,4 +1,4 @@
-"""Has Numba lower a kernel to LLVM's language. This, `intrinsics` and `dataflow` use its internals.
+"""Has Numba lower a kernel to LLVM's language. It leans on Numba's internals.
 
 Numba is kept from optimising and from making machine code, which would take most of the time.
 """
@@ -26,7 +26,9 @@ from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
 from numba.np import arrayobj
 
 from neurosim.compiler import source
-from neurosim.compiler.intrinsics import HALF_WORD, UNCHECKED_VERSIONS, VERSIONS, WORD
+from neurosim.compiler.emitting import HALF_WORD, WORD
+from neurosim.compiler.intrinsics import VERSIONS
+from neurosim.compiler.vectors import UNCHECKED_VERSIONS
 from neurosim.errors import ValidationError
 
 OPTIONS: dict[str, Any] = {

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from neurosim.describe.edits import Edits
 from neurosim.describe.network import Network
-from neurosim.describe.parameters import Edits, Named, Parameters
+from neurosim.describe.parameters import Named, Parameters
 from neurosim.errors import ValidationError
 
 _PLAIN = {float, int, bool, str, type(None)}

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from neurosim.describe.connectivity import Reverse
+from neurosim.describe.edits import Edits
 from neurosim.describe.mechanism import Mechanism, Site
-from neurosim.describe.parameters import Edits, Named, Parameters, checked
+from neurosim.describe.parameters import Named, Parameters, checked
 from neurosim.describe.parts import TESTING, WHOLE_TRIAL, Layer, Part, Phase, Projection, Signal
 from neurosim.errors import UnknownNameError, ValidationError
 

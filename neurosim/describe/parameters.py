@@ -6,7 +6,6 @@ import functools
 import inspect
 import math
 import numbers
-import threading
 import types
 import typing
 from collections.abc import Mapping
@@ -14,6 +13,7 @@ from typing import Any, ClassVar, Literal, dataclass_transform
 
 import numpy as np
 
+from neurosim.describe.edits import Edits, frozen
 from neurosim.errors import UnknownNameError, ValidationError, suggest
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
@@ -38,28 +38,6 @@ def param(
     if callable(default):
         return dataclasses.field(default_factory=default, metadata=rules)
     return dataclasses.field(default=default, metadata=rules)
-
-
-class Edits:
-    """A log of the latest edits to any description, so that a simulator need not search."""
-
-    latest: ClassVar[int] = 0
-    _edited: ClassVar = [(0, "")] * 256
-    _lock: ClassVar = threading.Lock()
-
-    @classmethod
-    def note(cls, edited: object, name: str = "") -> None:
-        with cls._lock:
-            cls._edited[cls.latest % len(cls._edited)] = id(edited), name
-            cls.latest += 1
-
-    @classmethod
-    def since(cls, mark: int) -> set[tuple[int, str]] | None:
-        """Return the ids and names edited after `latest` was this, or None if it forgot."""
-        with cls._lock:
-            size = len(cls._edited)
-            marks = range(mark, cls.latest)
-            return {cls._edited[each % size] for each in marks} if len(marks) <= size else None
 
 
 class _Fallback:
@@ -155,14 +133,14 @@ class Parameters:
         if name not in self.fields():
             raise UnknownNameError(f"{type(self).__name__} has no parameter", name, self.fields())
         value = _checked_field(type(self), name, value)
-        vars(self)[name] = _frozen(value)
+        vars(self)[name] = frozen(value)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """An older pickle lacks the parameters that have been added since."""
         vars(self).update(state)
         for name, field in self.fields().items():
             if name not in state and field.default_factory is not dataclasses.MISSING:
-                vars(self)[name] = _frozen(field.default_factory())
+                vars(self)[name] = frozen(field.default_factory())
             elif name not in state:
                 vars(self)[name] = field.default
 
@@ -187,35 +165,6 @@ class Named(Parameters, kw_only=False):
 
     name: str = param(fixed=True)
     """Unique in its network. Addresses start with it."""
-
-
-def _refuse(self: object, *_: Any, **__: Any) -> Any:
-    """No simulator would notice a change made inside a parameter."""
-    raise ValidationError("A parameter cannot be changed in place. Assign a new value instead.")
-
-
-class FrozenDict(dict[str, Any]):
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return FrozenDict, (dict(self),)
-
-
-class FrozenList(list[Any]):
-    __setitem__ = __delitem__ = __iadd__ = __imul__ = append = clear = extend = _refuse
-    insert = pop = remove = reverse = sort = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return FrozenList, (list(self),)
-
-
-def _frozen(value: Any) -> Any:
-    if isinstance(value, np.ndarray) and value.flags.writeable:
-        value = value.copy()
-        value.flags.writeable = False
-    if type(value) is dict:
-        return FrozenDict(value)
-    return FrozenList(value) if type(value) is list else value
 
 
 def _text(value: Any) -> str:
