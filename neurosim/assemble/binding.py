@@ -40,6 +40,8 @@ class BoundKernel:
     sets: set[Entry]
     adds: set[Entry]
     updates: set[Entry]
+    named: set[Entry]
+    """All the variables that it mentions."""
     step: Step = field(init=False)
     sums: list[Step] = field(init=False, default_factory=list)
     """Steps that must follow it, to add up the variables of which it has a share."""
@@ -56,7 +58,7 @@ class BoundKernel:
     def name(self) -> str:
         return self.label.partition(" ")[0]
 
-    @property
+    @functools.cached_property
     def writes(self) -> set[Entry]:
         return self.sets | self.adds | self.updates
 
@@ -201,6 +203,7 @@ def _resolved(
         arguments,
         values,
         *effects,
+        set().union(*held.values()),
     )
 
 
@@ -220,14 +223,13 @@ def _give_step(state: State, kernel: BoundKernel, setters: Mapping[Entry, list[s
             return whole
         return state.shares.get(entry.address + SHARE + kernel.site.address, whole)
 
-    groups: dict[Path, dict[str, Any]] = {(): {}}
-    for path, value in kernel.values.items():
-        if isinstance(value, dict):
-            value = groups[path] = {}
-        elif isinstance(value, Entry | list):
-            value = array(value) if isinstance(value, Entry) else list(map(array, value))
-        groups[path[:-1]][path[-1]] = value
-    kernel.step = Step(kernel.code, *groups[()].values(), label=kernel.label)
+    values = kernel.values.copy()
+    for path, value in values.items():
+        if type(value) is Entry:
+            values[path] = array(value)
+        elif type(value) is list:
+            values[path] = list(map(array, value))
+    kernel.step = Step(kernel.code, values=values, label=kernel.label)
     for entry in kernel.writes:
         if array(entry) is not (total := state.arrays[entry.address]):
             shares = [state.shares[entry.address + SHARE + site] for site in setters[entry]]

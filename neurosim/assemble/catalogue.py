@@ -1,6 +1,7 @@
 """Lists every variable of a network, with its shape, and finds one by its address."""
 
 import fnmatch
+import functools
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -32,7 +33,7 @@ class Entry:
             return self.mechanism.value(initial, self.site)
         return initial
 
-    @property
+    @functools.cached_property
     def size(self) -> int:
         return math.prod(self.shape)
 

@@ -44,7 +44,6 @@ def in_order(kernels: Sequence[BoundKernel]) -> list[BoundKernel]:
 
 def _touches(kernel: BoundKernel) -> tuple[set[Any], set[Any]]:
     """Return the variables that it names, and those that it may write: for a user's, all."""
-    values = (each if isinstance(each, list) else [each] for each in kernel.values.values())
-    named = {item for each in values for item in each if isinstance(item, Entry)}
+    named = kernel.named
     sizes = {"live"} & {path[-1] for path in kernel.values}  # of growing layers
     return named | sizes, (kernel.writes if source.is_built_in(kernel.function) else named) | sizes

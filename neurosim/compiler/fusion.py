@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from neurosim.compiler import cache, processor, variants
-from neurosim.compiler.steps import Linked, Step
+from neurosim.compiler.steps import ADDRESS, REAL, WHOLE, Linked, Step
 
 WORTHWHILE_CYCLES = 500_000
 """Compiling takes about as long as this many cycles. A process first runs as many without."""
@@ -35,10 +35,11 @@ class Fusion:
     ) -> None:
         self._steps = [step for step, _ in steps]
         self._calls = [
-            (step.variant.name, None if phases is None else sorted(phases), _known(step, block))
+            (step.variant.name, None if phases is None else sorted(phases))
             for step, phases in steps
         ]
-        self._name = cache.name_for("cycle", self._calls)
+        self._constants = _constants(self._steps, block)
+        self._name = cache.name_for("cycle", (self._calls, self._constants.tobytes().hex()))
         frames = [step.frame.ctypes.data for step in self._steps]
         self._frame = np.array([block.ctypes.data, phase.ctypes.data, 0, *frames], np.int64)
         self._is_kept = self._name in _addresses or cache.read(self._name) is not None
@@ -68,16 +69,17 @@ class Fusion:
     def _assembly(self) -> str:
         lines = [f"declare i64 @{name}(ptr)" for name in sorted({call[0] for call in self._calls})]
         lines.append(f"define i64 @{self._name}(ptr noalias %frame) nounwind {{")
-        lines += [f"%f{n} = alloca [{len(call[2])} x i64]" for n, call in enumerate(self._calls)]
+        lines += [f"%f{n} = alloca [{len(step.frame)} x i64]" for n, step in enumerate(self._steps)]
         lines += [*_load("%block", "ptr", "%frame", BLOCK), *_load("%now", "ptr", "%frame", PHASE)]
         lines += ["%phase = load i64, ptr %now", "br label %step0"]
-        for n, (name, phases, words) in enumerate(self._calls):
+        constants = iter(self._constants.tolist())
+        for n, (name, phases) in enumerate(self._calls):
             cases = " ".join(f"i64 {phase}, label %run{n}" for phase in phases or ())
             otherwise = f"%run{n}" if phases is None else f"%step{n + 1}"
             lines += [f"step{n}:", f"switch i64 %phase, label {otherwise} [{cases}]", f"run{n}:"]
             lines += _load(f"%own{n}", "ptr", "%frame", FIRST_STEP + n)
-            for place, word in enumerate(words):
-                lines += _filled(n, place, *word)
+            for place, kind in enumerate(self._steps[n].words.kinds):
+                lines += _filled(n, place, kind, next(constants))
             lines += [
                 f"%result{n} = call i64 @{name}(ptr %f{n})",
                 f"%ok{n} = icmp ne i64 %result{n}, 0",
@@ -89,22 +91,22 @@ class Fusion:
         return "\n".join([*lines, f"step{len(self._calls)}:", "ret i64 1", "}"])
 
 
-def _known(step: Step, block: NDArray[np.uint8]) -> list[tuple[str, int | None]]:
-    """Return each word's kind, and what is constant of it: a number, or an offset in the block."""
-    start, found = block.ctypes.data, []
-    for (_, kind), word in zip(step.words(), step.frame.tolist(), strict=True):
-        is_inside = kind == "address" and 0 <= word - start < block.size
-        found.append((kind, word if kind == "whole" else word - start if is_inside else None))
-    return found
+def _constants(steps: Sequence[Step], block: NDArray[np.uint8]) -> NDArray[np.int64]:
+    """Return each word that is a whole number, or an address as its offset in the block."""
+    words = np.concatenate([np.empty(0, np.int64), *(step.frame for step in steps)])
+    kinds = np.concatenate([np.empty(0, np.int8), *(step.words.kinds for step in steps)])
+    offsets = words - block.ctypes.data
+    is_inside = (kinds == ADDRESS) & (offsets >= 0) & (offsets < block.size)
+    return np.where(kinds == WHOLE, words, np.where(is_inside, offsets, -1))
 
 
-def _filled(step: int, place: int, kind: str, known: int | None) -> list[str]:
+def _filled(step: int, place: int, kind: int, known: int) -> list[str]:
     """Put one word into the frame that the step is handed, which LLVM then dissolves."""
     name = f"%w{step}_{place}"
-    llvm_type = {"whole": "i64", "real": "float", "address": "ptr"}[kind]
-    if known is None:
+    llvm_type = {WHOLE: "i64", REAL: "float", ADDRESS: "ptr"}[kind]
+    if known < 0 and kind != WHOLE:
         lines = _load(name, llvm_type, f"%own{step}", place)
-    elif kind == "address":
+    elif kind == ADDRESS:
         lines = [f"{name} = getelementptr inbounds i8, ptr %block, i64 {known}"]
     else:
         lines = [f"{name} = add i64 0, {known}"]

@@ -54,7 +54,7 @@ def lowered(
     with compiler_lock.global_compiler_lock, _adapted():
         try:
             body = _jit(source.read(function), pipeline, checked, inline=False)
-            body.compile(tuple(map(_type_of, layout)))
+            body.compile(tuple(_type_of(item) for _, item in _nested(layout, ())))
             (compiled,) = body.overloads.values()
             assembly = _with_entry(compiled, layout, name)
         except Exception as error:  # Numba has no one kind for this
@@ -93,7 +93,7 @@ def _with_entry(body: Any, layout: Any, name: str) -> str:
         context.declare_function(module, body.fndesc),
         body.signature.return_type,
         body.signature.args,
-        [frame.read(item) for item in layout],
+        frame.arguments(layout),
     )
     builder.ret(builder.zext(builder.not_(status.is_error), WORD))
     library = _Library(context.codegen(), name)
@@ -242,11 +242,20 @@ class _FrameReader:
         """Half a word cannot be negative, so an index built on it needs no wrap-around."""
         return self._builder.zext(self._next(HALF_WORD), WORD)
 
+    def arguments(self, layout: Any) -> list[Any]:
+        leaves = {path: self.read(item) for path, item in layout if item[0] != "group"}
+
+        def built(path: Any, item: Any) -> Any:
+            if item[0] != "group":
+                return leaves[path]
+            members = [built((*path, name), member) for name, member in item[1]]
+            return self._context.make_tuple(self._builder, _type_of(item), members)
+
+        return [built((name,), item) for name, item in _nested(layout, ())]
+
     def read(self, item: Any) -> Any:
         context, builder, kind = self._context, self._builder, _type_of(item)
         match item:
-            case ("group", members):
-                return context.make_tuple(builder, kind, [self.read(each) for _, each in members])
             case ("several", members):
                 return context.make_tuple(builder, kind, [self.read(each) for each in members])
             case ("switch", value):
@@ -267,6 +276,15 @@ class _FrameReader:
             strides.insert(0, builder.mul(strides[0], length))
         arrayobj.populate_array(array, data, shape, strides, strides[-1], meminfo=None)
         return array._getvalue()
+
+
+def _nested(layout: Any, group: Any) -> tuple[Any, ...]:
+    """Return the names and items of a group's members, each group with its own inside it."""
+    return tuple(
+        (path[-1], ("group", _nested(layout, path)) if item[0] == "group" else item)
+        for path, item in layout
+        if path[:-1] == group
+    )
 
 
 @functools.cache

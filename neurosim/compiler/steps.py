@@ -5,7 +5,7 @@ import ctypes
 import functools
 import struct
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -22,92 +22,114 @@ MOST_RETRACED = 10**6
 """The most elements for which a failed step is run again as plain Python, to find the cause."""
 
 
+WHOLE, REAL, ADDRESS = range(3)
+
+
+class Words(NamedTuple):
+    """What a frame holds."""
+
+    kinds: NDArray[np.int8]
+    places: dict[Path, int]
+    """Where each real number and each array's address lies."""
+
+
+@functools.cache
+def _words_of(variant: variants.Variant) -> Words:
+    def kinds(item: tuple[Any, ...]) -> list[int]:
+        if item[0] == "several":
+            return [kind for member in item[1] for kind in kinds(member)]
+        if item[0] == "array":
+            return [ADDRESS, *[WHOLE] * item[2]]
+        return {"group": [], "switch": [], "real": [REAL]}.get(item[0], [WHOLE])
+
+    words = [(path, kind) for path, item in variant.layout for kind in kinds(item)]
+    places = {path: n for n, (path, kind) in enumerate(words) if kind != WHOLE}
+    return Words(np.array([kind for _, kind in words], np.int8), places)
+
+
 class Step:
     """Binds arguments: numbers, switches, arrays, lists of arrays, and dicts, seen as attributes.
 
     Compiled code reads them from `frame`, a row of 64-bit words, as `layout` describes.
-    A 0-d array is read as a number, afresh on each call.
+    A 0-d array is read as a number, afresh on each call. `values` has the arguments by their
+    paths, with an empty dict for a group, and may be given in their place.
     """
 
     def __init__(
         self,
         code: Function | source.Source,
         *arguments: Any,
+        values: dict[Path, Any] | None = None,
         label: str = "",
         calls_others: bool = False,
     ) -> None:
         self.source = code if isinstance(code, source.Source) else source.read(code)
         self.function, self.calls_others = self.source.function, calls_others
-        self._elements = 0
-        self.arguments = [_for_python(each) for each in arguments] if INTERPRETED else arguments
         self.label = label or self.function.__name__
+        self.values = self._by_path(arguments) if values is None else values
         self.arrays: list[int] = []
         """Where in memory each array that it may write begins."""
         self._words: list[int] = []
-        self.layout = tuple(self._pack(argument) for argument in arguments)
+        self.layout = tuple([(path, self._pack(value)) for path, value in self.values.items()])
         self.frame = np.array(self._words, np.int64)
+
+    def _by_path(self, arguments: Sequence[Any]) -> dict[Path, Any]:
+        found: dict[Path, Any] = {}
+        for name, value in zip(self.function.__code__.co_varnames, arguments, strict=False):
+            members = value if isinstance(value, dict) else {}
+            found[name,] = {} if members else value
+            found |= {(name, key): member for key, member in members.items()}
+        return found
 
     def rebind(self, *arguments: Any) -> None:
         """Take other arrays of the same types. Tables that hold this step stay valid."""
         twin = Step(self.source, *arguments)
-        self.frame[:], self.arrays, self.arguments = twin.frame, twin.arrays, twin.arguments
+        self.frame[:], self.arrays, self.values = twin.frame, twin.arrays, twin.values
 
-    def words(self) -> Iterator[tuple[Path, str]]:
-        """Yield the path of each word of the frame, and "real", "whole" or "address"."""
-
-        def within(item: tuple[Any, ...], path: Path) -> Iterator[tuple[Path, str]]:
-            if item[0] in ("group", "several"):
-                for name, member in item[1] if item[0] == "group" else enumerate(item[1]):
-                    yield from within(member, (*path, str(name)))
-            elif item[0] == "array":
-                yield from [(path, "address"), *[(path, "whole")] * item[2]]
-            elif item[0] != "switch":
-                yield path, "real" if item[0] == "real" else "whole"
-
-        for name, item in zip(self.function.__code__.co_varnames, self.layout, strict=False):
-            yield from within(item, (name,))
-
-    @functools.cached_property
-    def _places(self) -> dict[Path, int]:
-        return {path: n for n, (path, kind) in enumerate(self.words()) if kind != "whole"}
+    @property
+    def words(self) -> Words:
+        return _words_of(self.variant)
 
     def patch(self, path: Path, value: Any) -> None:
         """Replace a real number, or an array of constants by one of its shape and type."""
-        holder = self.arguments[self.function.__code__.co_varnames.index(path[0])]
-        for name in path[1:]:
-            members = vars(holder) if INTERPRETED else holder
-            holder = members[name]
-        members[path[-1]] = _for_python(value)
+        self.values[path] = value
         is_array = isinstance(value, np.ndarray)
-        self.frame[self._places[path]] = value.ctypes.data if is_array else _as_word(value)
+        self.frame[self.words.places[path]] = value.ctypes.data if is_array else _as_word(value)
 
     def _pack(self, value: Any) -> tuple[Any, ...]:
         if isinstance(value, np.ndarray):
             address = value.ctypes.data
-            self._elements += value.size
-            if value.size and value.ndim:
+            if value.ndim and value.size:
                 self.arrays.append(address)
-            self._words += [address, *value.shape]
-            return "array", value.dtype.str, value.ndim
+            self._words += (address, *value.shape)
+            return "array", value.dtype, value.ndim
+        if isinstance(value, (float, np.floating)):
+            self._words.append(_as_word(value))
+            return ("real",)
         if isinstance(value, dict):
-            return "group", tuple([(name, self._pack(value[name])) for name in sorted(value)])
+            return ("group",)
         if isinstance(value, list):
             return "several", tuple(map(self._pack, value))
         if isinstance(value, (bool, np.bool_)):
             return "switch", bool(value)
-        if isinstance(value, (int, np.integer)):
-            self._words.append(int(value))
-            return ("count",) if 0 <= value < 2**31 else ("integer",)
-        self._words.append(_as_word(value))
-        return ("real",)
+        self._words.append(int(value))
+        return ("count",) if 0 <= value < 2**31 else ("integer",)
+
+    def _run_as_python(self, values: dict[Path, Any]) -> None:
+        held: dict[Path, Any] = {(): SimpleNamespace()}
+        for path, value in values.items():
+            is_real = isinstance(value, float)
+            plain = np.float32(value) if is_real else value
+            held[path] = SimpleNamespace() if isinstance(value, dict) else plain
+            setattr(held[path[:-1]], path[-1], held[path])
+        with np.errstate(all="ignore"):
+            self.function(*vars(held[()]).values())
 
     @functools.cached_property
     def variant(self) -> variants.Variant:
         distinct = len(set(self.arrays)) == len(self.arrays) and not self.calls_others
         checked = ALL_CHECKED or not source.is_built_in(self.function)
-        return variants.Variant(
-            self.source.digest, self.layout, distinct, checked, self.function, self.label
-        )
+        return variants.variant(self.source, self.layout, distinct, checked, self.label)
 
     @functools.cached_property
     def call(self) -> Any:
@@ -128,9 +150,8 @@ class Step:
     def _cause(self) -> str:
         """Compiled code does not say what it raised, or where. Plain Python, on copies, does."""
         try:
-            if self._elements <= MOST_RETRACED:
-                with np.errstate(all="ignore"):
-                    self.function(*map(_for_python, copy.deepcopy(self.arguments)))
+            if sum(getattr(each, "size", 0) for each in self.values.values()) <= MOST_RETRACED:
+                self._run_as_python(copy.deepcopy(self.values))
         except Exception as error:
             place = traceback.extract_tb(error.__traceback__)[-1]
             return (
@@ -143,8 +164,7 @@ class Step:
         )
 
     def _interpret(self) -> int:
-        with np.errstate(all="ignore"):
-            self.function(*self.arguments)
+        self._run_as_python(self.values)
         return 1
 
 
@@ -170,9 +190,3 @@ def table(steps: Sequence[Step | Linked]) -> NDArray[Any]:
 
 def _as_word(real: Any) -> int:
     return struct.unpack("i", np.float32(real).tobytes())[0]
-
-
-def _for_python(value: Any) -> Any:
-    if isinstance(value, dict):
-        return SimpleNamespace(**{name: _for_python(each) for name, each in value.items()})
-    return np.float32(value) if isinstance(value, float) else value

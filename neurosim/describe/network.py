@@ -173,13 +173,16 @@ class Network:
         return [part for part in self._parts.values() if isinstance(part, Signal)]
 
     def incoming(self, layer: Part) -> list[Projection]:
-        return [each for each in self._parts.values() if vars(each).get("receiver") is layer]  # type: ignore[misc]
+        return [each for each in self.projections if each.receiver is layer]
 
     def sites(self) -> Iterator[tuple[Site, Mechanism]]:
         """Yield every mechanism in update order: a layer's own, then those of its inputs."""
+        inputs: dict[int, list[Part]] = {}
+        for projection in self.projections:
+            inputs.setdefault(id(projection.receiver), []).append(projection)
         for owner in self._parts.values():
             if not isinstance(owner, Projection):
-                for part in [owner, *self.incoming(owner)]:
+                for part in [owner, *inputs.get(id(owner), ())]:
                     for slot, mechanism in part.mechanisms().items():
                         yield Site(self, part, slot), mechanism
 

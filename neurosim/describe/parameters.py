@@ -190,8 +190,14 @@ def _fields(cls: Any) -> dict[str, dataclasses.Field[Any]]:
 
 
 def _checked_field(cls: type, name: str, value: Any) -> Any:
+    annotation, label, bounds = _rules(cls, name)
+    return checked(value, annotation, label, **bounds)
+
+
+@functools.cache
+def _rules(cls: type, name: str) -> tuple[Any, str, dict[str, float]]:
     bounds = {key: rule for key, rule in _fields(cls)[name].metadata.items() if key != "fixed"}
-    return checked(value, _annotations(cls)[name], f"{cls.__name__}.{name}", **bounds)
+    return _annotations(cls)[name], f"{cls.__name__}.{name}", bounds
 
 
 @functools.cache
@@ -206,6 +212,8 @@ def _annotations(cls: type) -> dict[str, Any]:
 
 def checked(value: Any, annotation: Any, label: str, **rules: Any) -> Any:
     """Return `value` as the annotated type, or say what is wrong with it."""
+    if type(value) is annotation in (float, int):
+        return _checked_number(value, annotation, label, **rules)
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin in (types.UnionType, typing.Union):
         if value is None and types.NoneType in arguments:
@@ -258,17 +266,19 @@ def _checked_number(
     above: float = -math.inf,
 ) -> float:
     accepted: type = numbers.Integral if kind is int else numbers.Real
-    if isinstance(value, bool) or not isinstance(value, accepted):
+    if type(value) is not kind and (isinstance(value, bool) or not isinstance(value, accepted)):
         wanted = "a whole number" if kind is int else "a number"
         raise ValidationError(f"{label} must be {wanted}, not {_brief(value)}.")
     number = kind(value)
     if not abs(number) <= (2**63 - 1 if kind is int else _FLOAT32_MAX):
         raise ValidationError(f"{label} must be a finite number, not {number}.")
-    for broken, demand in [
-        (number < low, f"at least {low}"),
-        (number > high, f"at most {high}"),
-        (number <= above, f"above {above}"),
-    ]:
-        if broken:
-            raise ValidationError(f"{label} must be {demand}, not {number}.")
-    return number
+    if low <= number <= high and number > above:
+        return number
+    demand = (
+        f"at least {low}"
+        if number < low
+        else f"at most {high}"
+        if number > high
+        else f"above {above}"
+    )
+    raise ValidationError(f"{label} must be {demand}, not {number}.")

@@ -57,8 +57,11 @@ class Part(Named):
             raise ValidationError(f"{slot!r} is taken or is no identifier. Choose another name.")
 
     def mechanisms(self) -> dict[str, Mechanism]:
-        slots = ((slot, vars(self).get(slot)) for slot in self.fields())
-        return {slot: each for slot, each in slots if isinstance(each, Mechanism)} | self.extras
+        held = vars(self)
+        found = {
+            slot: held[slot] for slot in self.fields() if isinstance(held.get(slot), Mechanism)
+        }
+        return found | self.extras
 
     def __getattr__(self, name: str) -> Any:
         extras = vars(self).get("extras", {})

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import gc
 import importlib
 import logging
 import os
@@ -110,6 +111,7 @@ def main() -> None:
 
     sys.path[:], sys.argv, packed = messages.get()
     importlib.import_module("pandas")  # No run should wait for it.
+    gc.freeze()  # nor should the collector go through the libraries in each
     answer(True)
     while True:
         outcome = dataclasses.replace(perform(packed, messages.get()), showcase=None)

@@ -6,9 +6,10 @@ A process pool would keep short experiments waiting for it to start.
 
 import collections
 import contextlib
+import gc
 import logging
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -27,7 +28,7 @@ logger = logging.getLogger("neurosim")
 def run_here(packed: Packed, jobs: Sequence[Job], finish: Finish, workers: int) -> None:
     count = min(workers, len(jobs)) - 1
     queue = _JobQueue(packed, jobs, finish)
-    with ThreadPoolExecutor(max(count, 1)) as threads, contextlib.closing(queue):
+    with ThreadPoolExecutor(max(count, 1)) as threads, contextlib.closing(queue), _frozen_heap():
         job = queue.take()
         feeders = [threads.submit(queue.feed_helpers) for _ in range(count)]
         while job:
@@ -36,6 +37,16 @@ def run_here(packed: Packed, jobs: Sequence[Job], finish: Finish, workers: int) 
         queue.wait()
     for feeder in feeders:
         feeder.result()
+
+
+@contextlib.contextmanager
+def _frozen_heap() -> Iterator[None]:
+    """Each run makes many objects, and the collector would go through all the libraries' too."""
+    gc.freeze()
+    try:
+        yield
+    finally:
+        gc.unfreeze()
 
 
 class _JobQueue:
