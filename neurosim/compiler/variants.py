@@ -17,7 +17,7 @@ VARIANTS_PER_HELPER, MOST_HELPERS = 8, 3
 """A helper process takes as long to start as several kernels take to compile."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Variant:
     digest: str
     layout: Any
@@ -33,10 +33,10 @@ class Variant:
 
     def parts(self) -> tuple[bytes, bytes]:
         """Return its loadable code, and LLVM's bitcode for a fused cycle to take in."""
-        if self.name not in _parts:
-            _parts[self.name] = cache.kept(self.name, self._make)
-        split = 8 + int.from_bytes(_parts[self.name][:8])
-        return _parts[self.name][8:split], _parts[self.name][split:]
+        if self not in _parts:
+            _parts[self] = cache.kept(self.name, self._make)
+        split = 8 + int.from_bytes(_parts[self][:8])
+        return _parts[self][8:split], _parts[self][split:]
 
     def _make(self) -> bytes:
         from neurosim.compiler import native
@@ -55,33 +55,28 @@ class Variant:
 
 
 _known: dict[Any, Variant] = {}
-_parts: dict[str, bytes] = {}
-_loaded: dict[str, int] = {}
+_parts: dict[Variant, bytes] = {}
 _addresses: dict[Variant, int] = {}
 
 
 def variant(code: source.Source, layout: Any, distinct: bool, checked: bool, label: str) -> Variant:
     """Return the one object for all steps that have this code and these types."""
     key = code.digest, layout, distinct, checked
-    if (found := _known.get(key)) not in _addresses:  # or it would keep a failed one's label
-        found = _known[key] = Variant(*key, code.function, label)
-    return found  # type: ignore[return-value]
+    found = _known.get(key) or _known.setdefault(key, Variant(*key, code.function, label))
+    found.function, found.label = code.function, label  # an earlier one may have changed since
+    return found
 
 
 def addresses(variants: Sequence[Variant]) -> list[int]:
     """Return where each one's machine code lies, compiling those that no process has yet."""
     with processor.lock:
-        new = list({each.name: each for each in variants if each not in _addresses}.values())
-        if missing := [
-            each for each in new if each.name not in _loaded and not cache.read(each.name)
-        ]:
+        new = [each for each in dict.fromkeys(variants) if each not in _addresses]
+        if missing := [each for each in new if cache.read(each.name) is None]:
             _announce()
             with _helpers([each for each in missing if source.is_built_in(each.function)]):
                 _compile_unclaimed(missing)
-        for each in variants if new else ():
-            if each.name not in _loaded:
-                _loaded[each.name] = load(each.name, each.parts()[0])
-            _addresses[each] = _loaded[each.name]
+        for each in new:
+            _addresses[each] = load(each.name, each.parts()[0])
         return [_addresses[each] for each in variants]
 
 
