@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from neurosim.describe.parameters import checked
 from neurosim.describe.trials import Trials
 from neurosim.errors import UnknownNameError, ValidationError
 from neurosim.tasks.symbols import one_hot
@@ -32,14 +33,18 @@ class MemoryTask:
 
 
 def episodic(
-    inputs: Mapping[str, Sequence[Any]], outputs: Sequence[Any]
+    inputs: Mapping[str, Sequence[Any]], outputs: Sequence[Any], info: Sequence[str] = ()
 ) -> Callable[[Callable[[np.random.Generator], Episode]], MemoryTask]:
     """Turn a function that yields the trials of one episode into a task.
 
     An input that a trial leaves out is blank, and a trial without "Output" has no label, score or
     reward. An epoch is whole episodes, 500 trials or just over. The column `shown` names each
-    trial's symbols, and a column such as `Item shown` those of one input.
+    trial's symbols, and a column such as `Item shown` those of one input. `info` names further
+    columns of text that a trial may give, such as its condition. The network never sees them.
     """
+    info = checked(info, tuple[str, ...], "info")
+    if taken := {*info} & {*inputs, "Output", "shown", *(f"{name} shown" for name in inputs)}:
+        raise ValidationError(f"The task has a column {min(taken)!r}, so `info` cannot name it.")
     for name, symbols in {**inputs, "Output": outputs}.items():
         if not isinstance(symbols, Sequence) or len(set(symbols)) < len(symbols):
             raise ValidationError(
@@ -57,7 +62,7 @@ def episodic(
                         f"trials, and gave {'more' if trials else 'no trials'}."
                     )
                 rows += trials
-            return _as_trials(rows, inputs, outputs)
+            return _as_trials(rows, inputs, outputs, info)
 
         return MemoryTask(inputs, outputs, draw)
 
@@ -73,20 +78,23 @@ def _as_trials(
     rows: Sequence[Mapping[str, Hashable]],
     inputs: Mapping[str, Sequence[Any]],
     outputs: Sequence[Any],
+    info: Sequence[str],
 ) -> Trials:
-    if unknown := set().union(*rows) - {*inputs, "Output"}:
-        raise UnknownNameError("The task has no input", unknown.pop(), [*inputs, "Output"])
+    if unknown := set().union(*rows) - {*inputs, "Output", *info}:
+        raise UnknownNameError("The task has no input", unknown.pop(), [*inputs, "Output", *info])
     shown = {name: [row.get(name) for row in rows] for name in inputs}
     answers = [row.get("Output") for row in rows]
-    texts = {
-        f"{name} shown": ["" if symbol is None else str(symbol) for symbol in symbols]
-        for name, symbols in shown.items()
-    }
+
+    def as_text(name: str) -> list[str]:
+        return ["" if row.get(name) is None else str(row[name]) for row in rows]
+
+    texts = {f"{name} shown": as_text(name) for name in inputs}
     return Trials(
         {name: one_hot(shown[name], inputs[name]).filled(0) for name in inputs}
         | {"Output": one_hot(answers, outputs)},
         info={"shown": [" ".join(filter(None, each)) for each in zip(*texts.values(), strict=True)]}
-        | texts,
+        | texts
+        | {name: as_text(name) for name in info},
         scored=[answer is not None for answer in answers],
         ordered=True,
     )

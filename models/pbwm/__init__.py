@@ -20,6 +20,7 @@ from neurosim.models.pbwm.pfc import Deep, Maintenance, Profile, Superficial
 from neurosim.models.pbwm.protocol import Attempt, solve
 from neurosim.models.pbwm.selection import Enactment, Rehearsal, Scoring, add_selection
 from neurosim.models.pbwm.thalamus import Gating, GoPathway, NoGoPathway, Thalamus
+from neurosim.models.pbwm.timing import time_answers
 
 __all__ = [
     "Anticipation",
@@ -70,4 +71,5 @@ __all__ = [
     "plot_gate_rates",
     "showcase",
     "solve",
+    "time_answers",
 ]  # fmt: skip

@@ -84,6 +84,7 @@ def build_cortex(
     if by_label:
         add_critic(net, senses, answer)
     else:
+        answer.response = None  # a proposal is no response
         chosen = add_selection(net, senses, outputs, proposals=answer)
         answer.clamp = Rehearsal(chosen=chosen, dopamine=net["dopamine"])
     return net

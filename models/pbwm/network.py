@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import neurosim as ns
+from neurosim.describe.parameters import checked
 from neurosim.models.pbwm.circuit import add_circuit
 from neurosim.models.pbwm.cortex import HIDDEN, Teacher, build_cortex
 from neurosim.models.pbwm.layers import Units
+from neurosim.models.pbwm.timing import time_answers
 
 
 def build_network(
@@ -18,6 +20,7 @@ def build_network(
     hidden: int | tuple[int, int] = HIDDEN,
     active: Mapping[str, int] | None = None,
     teacher: Teacher = "label",
+    timed: bool = False,
     **circuit: Any,
 ) -> ns.Network:
     """Return a network that answers in the layer "Output", with the help of one circuit.
@@ -31,9 +34,13 @@ def build_network(
         active: How many units are on at once, for inputs with more than one.
         teacher: With "label" the cortex is shown each right answer. With "reward" the basal
             ganglia pick the answer, and no part of the network learns more than what it earned.
+        timed: Whether the answer waits for the gates and then builds up, as in `time_answers`.
+            Without that, `reaction_time` is only when the first guess appears.
         circuit: The keywords of `add_circuit`, such as `stripes`.
     """
     net = build_cortex(inputs, outputs, hidden=hidden, active=active, teacher=teacher)
     stored, cueing = (list(inputs) if names is None else names for names in (contents, cues))
     add_circuit(net, stored, cueing, "Hidden", **circuit)
+    if checked(timed, bool, "timed"):
+        time_answers(net)
     return net

@@ -22,13 +22,14 @@ from neurosim.leabra.kwta import KWTA, AverageKWTA, SoftWTA
 from neurosim.leabra.layers import Hidden, Input, Layer, Target
 from neurosim.leabra.neuron import Neuron
 from neurosim.leabra.rate import NXX1
-from neurosim.leabra.response import ReactionTime
+from neurosim.leabra.response import Accumulator, ReactionTime
 from neurosim.leabra.sending import Axons, Excitatory, ExpectedActivity, Inhibitory
 from neurosim.leabra.units import QUARTERS, Units
 from neurosim.leabra.weights import Balance, Contrast
 from neurosim.leabra.xcal import XCAL
 
 __all__ = [
+    "Accumulator",
     "CHL",
     "FFFB",
     "KWTA",
