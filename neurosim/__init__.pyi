@@ -3,6 +3,7 @@ from . import kernels as kernels
 from . import leabra as leabra
 from . import plot as plot
 from . import spiking as spiking
+from . import stats as stats
 from . import view as view
 from .describe.connectivity import Full as Full
 from .describe.connectivity import Mask as Mask
@@ -44,6 +45,7 @@ from .experiment import Experiment as Experiment
 from .experiment import Result as Result
 from .experiment import Results as Results
 from .experiment import define_experiment as define_experiment
+from .experiment import open_results as open_results
 from .record.recording import Recording as Recording
 from .record.stores import open_recording as open_recording
 from .run.closed_loop import run_episodes as run_episodes

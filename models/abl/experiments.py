@@ -8,6 +8,7 @@ import numpy as np
 
 from neurosim import Result, define_experiment, param
 from neurosim.models import abl
+from neurosim.models.abl.glossary import TERMS
 from neurosim.tasks.split import Split
 from neurosim.tasks.textures import MOST_CLASSES, MOST_ROWS, SMALLEST_SIDE
 from neurosim.tasks.textures import textures as read_textures
@@ -58,6 +59,7 @@ def _runs(settings: dict[str, Any]) -> int:
     runs=_runs,
     published=lambda s: _published(PUBLISHED_WAVEFORM.get((s["samples"], s["noisy"]))),
     source=SOURCE,
+    glossary=TERMS,
 )
 def waveform(
     seed: int,
@@ -65,7 +67,7 @@ def waveform(
     noisy: bool = False,
     variant: Variant = "paper",
 ) -> Result:
-    """ABL tells three kinds of noisy wave apart.
+    """ABL, a neural classifier, tells three kinds of noisy wave apart.
 
     Each run draws its own training set and 5,000 test waves. No classifier can exceed about 86.5%.
     """
@@ -73,10 +75,14 @@ def waveform(
 
 
 @define_experiment(
-    name="abl-vowel", runs=_runs, published=_published(PUBLISHED_VOWEL), source=SOURCE
+    name="abl-vowel",
+    runs=_runs,
+    published=_published(PUBLISHED_VOWEL),
+    source=SOURCE,
+    glossary=TERMS,
 )
 def vowel(seed: int, data: Path | None = None, variant: Variant = "paper") -> Result:
-    """ABL names 11 vowels from speakers whom it has not heard.
+    """ABL, a neural classifier, names 11 vowels from speakers whom it has not heard.
 
     Without `data`, Deterding's recordings are downloaded once from the UCI repository.
     """
@@ -88,6 +94,7 @@ def vowel(seed: int, data: Path | None = None, variant: Variant = "paper") -> Re
     runs=20,
     published=lambda s: _published(PUBLISHED_TEXTURES.get(_count(s["classes"]))),
     source=SOURCE,
+    glossary=TERMS,
 )
 def textures(
     seed: int,
@@ -96,7 +103,7 @@ def textures(
     rows: int | None = param(None, low=SMALLEST_SIDE, high=MOST_ROWS),
     variant: Variant = "paper",
 ) -> Result:
-    """ABL names the texture of small regions of images.
+    """ABL, a neural classifier, names the texture of small regions of images.
 
     `data` is a folder with an image per class. `classes` takes the first few by name, or lists
     them, as in [grass,bark]. `rows` keeps only the top of each. The paper used other images.

@@ -12,6 +12,15 @@ from neurosim.models.abl.classifier import ABLClassifier
 from neurosim.models.abl.encoding import Floats
 from neurosim.plot.synapses import with_weights
 
+CAPTIONS = {
+    "confusion": "How the test samples of each class were answered. The diagonal is right.",
+    "feature_maps": "One hard sample as the network sees it. Each row is a feature, whose value "
+    "becomes a lump of activity.",
+    "vigilance": "How the most active categories share that sample as vigilance rises.",
+    "specialist_and_generalist": "How a narrowly and a widely tuned category respond along one "
+    "feature. As vigilance rises, the generalist gains on the specialist.",
+}
+
 
 def showcase(model: ABLClassifier, features: Floats, truth: NDArray[Any]) -> dict[str, Any]:
     """Return figures, and a recording in which a copy of the first network goes on learning."""
@@ -35,6 +44,8 @@ def showcase(model: ABLClassifier, features: Floats, truth: NDArray[Any]) -> dic
     }
     if sim.shape("Category")[-1] > 1:
         figures["specialist_and_generalist"] = plot.receptive_fields(model)
+    for name, ax in figures.items():
+        ax.figure.set_label(CAPTIONS[name])
     shown = {name: ax.figure for name, ax in figures.items()}
     return shown | {"learning": with_weights(recording.data, twin)}
 

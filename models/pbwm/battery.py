@@ -9,6 +9,7 @@ from neurosim import Result, define_experiment, param
 from neurosim.models.pbwm import lesions, protocol
 from neurosim.models.pbwm.analysis import showcase
 from neurosim.models.pbwm.cortex import Teacher
+from neurosim.models.pbwm.glossary import MEMORY
 from neurosim.models.pbwm.lesions import Lesion
 from neurosim.models.pbwm.network import build_network
 from neurosim.tasks.working_memory import TASKS
@@ -21,7 +22,9 @@ def _budget(settings: dict[str, Any]) -> dict[str, int]:
     return {"max_trials": protocol.BUDGET * (3 if settings["teacher"] == "reward" else 1)}
 
 
-@define_experiment(name="pbwm-tasks", runs=20, sweep={"task": list(TASKS)}, implied=_budget)
+@define_experiment(
+    name="pbwm-tasks", glossary=MEMORY, runs=20, sweep={"task": list(TASKS)}, implied=_budget
+)
 def tasks(
     seed: int,
     task: TaskName = "12ax",

@@ -8,6 +8,7 @@ import pandas
 import neurosim as ns
 from neurosim import Result, define_experiment, leabra, param
 from neurosim.models.pbwm import lesions
+from neurosim.models.pbwm.glossary import CHOICE, MEMORY
 from neurosim.models.pbwm.lesions import Lesion
 from neurosim.models.pbwm.network import build_network
 from neurosim.models.pbwm.selection import add_selection
@@ -26,7 +27,24 @@ DOPAMINE = {
 
 
 @define_experiment(
-    name="bg-selection", runs=40, sweep={"group": list(DOPAMINE)}, ranges={"go_bias": (-1, 1)}
+    name="bg-selection",
+    runs=40,
+    sweep={"group": list(DOPAMINE)},
+    ranges={"go_bias": (-1, 1)},
+    source="Frank, Seeberger & O'Reilly (2004)",
+    claims={
+        "Off medication, patients avoid B better than they choose A.": lambda results: (
+            results.estimate("go_bias", group="off").high < 0
+        ),
+        "On medication, they choose A better than they avoid B.": lambda results: (
+            results.estimate("go_bias", group="on").low > 0
+        ),
+    },
+    glossary=CHOICE
+    | {
+        "group": "`healthy`, or with Parkinson's disease and `off` or `on` medication",
+        "go_bias": "`choose_a` less `avoid_b`. A finding holds if its interval leaves out 0.",
+    },
 )
 def selection(
     seed: int, group: Group = "healthy", blocks: int = param(6, low=1, high=LONGEST)
@@ -51,7 +69,7 @@ def selection(
     return Result(scores | {"go_bias": scores["choose_a"] - scores["avoid_b"]}, log)
 
 
-@define_experiment(name="pbwm-wcst", runs=20)
+@define_experiment(name="pbwm-wcst", runs=20, glossary=MEMORY)
 def card_sorting(
     seed: int, lesion: Lesion = "none", decks: int = param(200, low=1, high=LONGEST)
 ) -> Result:

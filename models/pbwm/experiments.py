@@ -10,6 +10,7 @@ import neurosim as ns
 from neurosim import Result, define_experiment, param
 from neurosim.models.pbwm import classic, emergent, lesions
 from neurosim.models.pbwm.analysis import showcase
+from neurosim.models.pbwm.glossary import MEMORY, SCENES
 from neurosim.models.pbwm.lesions import Lesion
 from neurosim.models.pbwm.network import build_network
 from neurosim.models.pbwm.scene_network import Layout, scene_network
@@ -67,6 +68,7 @@ def _always_learned(settings: Mapping[str, Any]) -> dict[str, float]:
     sweep={"distribution": list(TABLE_3)},
     published=_table_3,
     source="Chelian et al. (2011)",
+    glossary=SCENES,
     implied=lambda settings: {"stripes": USUAL_STRIPES[settings["algorithm"]]},
     ignored=_ignored_in_scenes,
 )
@@ -94,16 +96,13 @@ def scenes(
     dip_gain: float = param(1.0, low=0),
     acetylcholine: float = param(1.0, low=0),
 ) -> Result:
-    """PBWM learns categories of scenes, seen one object at a time.
+    """PBWM, a model of working memory, learns categories of scenes, seen one object at a time.
 
     A scene is a few objects seen in turn: B@1 is object B in sector 1. The network must keep the
-    earlier ones in its stripes, groups of prefrontal units that a gate opens, and name the class at
-    the last. `distribution` says how often each class is drawn. Unless set, `stripes` is 2, or 8
-    for the other algorithms.
+    earlier ones in mind, and name the scene's class at the last.
 
-    A run has converged after two epochs without an error. `unseen_accuracy` is for the test scenes
-    that were not in training. A matched pair is a target and a non-target that end in the same
-    fixation: getting both right takes memory.
+    A run has converged after two epochs without an error. Unless set, `stripes` is 2, or 8 for the
+    other algorithms.
     """
     given = locals()
     assert stripes is not None  # it is implied
@@ -128,7 +127,11 @@ def scenes(
 
 
 @define_experiment(
-    name="pbwm-12ax", runs=20, published=_always_learned, source="O'Reilly & Frank (2006)"
+    name="pbwm-12ax",
+    runs=20,
+    published=_always_learned,
+    source="O'Reilly & Frank (2006)",
+    glossary=MEMORY,
 )
 def one_two_ax(
     seed: int,
@@ -138,14 +141,19 @@ def one_two_ax(
 ) -> Result:
     """PBWM learns 1-2-AX: respond to A-X after a 1, and to B-Y after a 2.
 
-    Training stops after two epochs of 25 sequences without an error.
+    Digits and letters come one at a time, so the network must keep in mind both the last digit and
+    the last letter. Training stops after two epochs of 25 sequences without an error.
     """
     net = VERSIONS[algorithm]({"Input": SYMBOLS}, "LR")
     return _train(_simulator(net, seed, lesion), OneTwoAX(), max_epochs, 2, "symbol")
 
 
 @define_experiment(
-    name="pbwm-sir2", runs=20, published=_always_learned, source="O'Reilly & Frank (2006)"
+    name="pbwm-sir2",
+    runs=20,
+    published=_always_learned,
+    source="O'Reilly & Frank (2006)",
+    glossary=MEMORY,
 )
 def sir2(
     seed: int,
@@ -155,7 +163,8 @@ def sir2(
 ) -> Result:
     """PBWM learns SIR-2: store, ignore and recall items, with two stores.
 
-    Training stops after five epochs of 100 trials without an error.
+    Each item comes with an order: put it in store 1 or 2, or ignore it. Later the network is asked
+    what one store holds. Training stops after five epochs of 100 trials without an error.
     """
     roles = {"contents": ["Input"], "cues": ["Control"]} if algorithm != "classic" else {}
     net = VERSIONS[algorithm]({"Input": "ABCD", "Control": CONTROLS}, "ABCD", **roles)
@@ -163,7 +172,11 @@ def sir2(
 
 
 @define_experiment(
-    name="pbwm-loop", runs=20, published=_always_learned, source="O'Reilly & Frank (2006)"
+    name="pbwm-loop",
+    runs=20,
+    published=_always_learned,
+    source="O'Reilly & Frank (2006)",
+    glossary=MEMORY,
 )
 def loop(
     seed: int,

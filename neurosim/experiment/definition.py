@@ -25,18 +25,24 @@ class Experiment:
 
     Args:
         function: Its keywords, with their types and defaults, are the settings. Its docstring
-            describes the experiment.
+            describes the experiment, and opens the report.
         name: By default, the function's.
         runs: The usual number of runs per condition, or a function of the settings that gives it.
         sweep: The values of the settings that are swept unless the user sets them.
         published: Figures to show beside ours, by measure, or a function of the settings that
             gives them. The key "epochs if converged" is the mean over converged runs only.
         source: Whose figures those are.
+        tolerance: By measure, how far ours may lie from a published figure and still match it.
+            Otherwise the figure must lie within our 95% interval.
+        claims: The source's findings in words, each with a function of the `Results` that tells
+            whether it holds, or gives None if it does not apply.
+        glossary: What the report's measures, settings and other terms mean, for a newcomer.
+        figures: A function of the `Results` that gives matplotlib figures for the report, by name.
         implied: A function of the settings that gives a value to some of those that are None.
         ignored: A function of the settings that gives those which have no effect, each with what
             it needs, as in `{"stripes": "needs memory=true"}`.
         ranges: The lowest and highest possible value of measures, which bound their intervals.
-        unrepeatable: The measures and columns of the log that the seed does not fix, such as times.
+        unrepeatable: The measures and columns that the seed does not fix, such as the time taken.
     """
 
     def __init__(
@@ -48,6 +54,10 @@ class Experiment:
         sweep: Mapping[str, Sequence[Any]] | None = None,
         published: Figures | Callable[[dict[str, Any]], Figures] | None = None,
         source: str = "",
+        tolerance: Figures | None = None,
+        claims: Mapping[str, Callable[[Results], bool | None]] | None = None,
+        glossary: Mapping[str, str] | None = None,
+        figures: Callable[[Results], Mapping[str, Any]] | None = None,
         implied: OfSettings | None = None,
         ignored: OfSettings | None = None,
         ranges: Mapping[str, tuple[float, float]] | None = None,
@@ -66,6 +76,19 @@ class Experiment:
         self.sweep = dict(sweep or {})
         self.published = published or {}
         self.source = source
+        self.tolerance = checked(tolerance or {}, dict[str, float], "tolerance", low=0)
+        if not callable(published) and (unknown := self.tolerance.keys() - (published or {})):
+            raise UnknownNameError("No figure is published for", min(unknown), published or {})
+        self.claims = checked(claims or {}, dict[str, Any], "claims")
+        self.glossary = checked(glossary or {}, dict[str, str], "glossary")
+        for text in [*self.claims, *self.glossary, *self.glossary.values()]:
+            checked(text, str, "Each claim, term and meaning")
+        self.figures = figures
+        for given in [*self.claims.values(), *([] if figures is None else [figures])]:
+            if not callable(given):
+                raise ValidationError(
+                    f"`figures` and each claim must be a function of the results, not {given!r}."
+                )
         self._implied, self._ignored = implied, ignored
         self.ranges = dict(ranges or {})
         self.unrepeatable = checked(unrepeatable, tuple[str, ...], "unrepeatable")

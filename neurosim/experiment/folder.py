@@ -23,7 +23,7 @@ from neurosim.experiment.settings import as_text
 logger = logging.getLogger("neurosim")
 
 DEFAULT_PARENT = Path("results")
-_STORED = ("measures", "log", "has_showcase")
+_STORED = ("measures", "log", "trials", "has_showcase")
 
 
 class OccupiedError(ValidationError):
@@ -79,7 +79,7 @@ class Folder:
         jobs, outcomes = {job.key: job for job in self._plan.jobs} if files else {}, {}
         for file in files:
             try:
-                stored = json.loads(file.read_bytes())
+                stored = {"trials": {}} | json.loads(file.read_bytes())  # version 1 has none
                 key = run_key(stored["settings"], stored["seed"])
                 outcome = Outcome(*(stored[name] for name in _STORED))
             except (FileNotFoundError, ValueError, KeyError, TypeError):

@@ -13,10 +13,11 @@ from neurosim.experiment.sources import is_library_file, is_neurosims
 
 @dataclasses.dataclass
 class Outcome:
-    """A run's measures and log, or else why it failed. Only the first three are stored."""
+    """A run's measures, log and trials, or else why it failed. Only the first four are stored."""
 
     measures: dict[str, Any] = dataclasses.field(default_factory=dict)
     log: dict[str, list[Any]] = dataclasses.field(default_factory=dict)
+    trials: dict[str, list[Any]] = dataclasses.field(default_factory=dict)
     has_showcase: bool = False
     imported: Digests = dataclasses.field(default_factory=dict)
     failure: str = ""
@@ -25,8 +26,9 @@ class Outcome:
     showcase: Callable[[], Mapping[str, Any]] | None = None
 
     def difference(self, other: "Outcome", excepted: Collection[str]) -> str | None:
-        """Return the name of a measure or a column of the log in which two runs differ."""
-        for ours, theirs in [(self.measures, other.measures), (self.log, other.log)]:
+        """Return the name of a measure or a column in which two runs differ."""
+        for part in ("measures", "log", "trials"):
+            ours, theirs = getattr(self, part), getattr(other, part)
             for name in ours | theirs:
                 # As text, in which NaN equals itself.
                 is_same = json.dumps(ours.get(name, "")) == json.dumps(theirs.get(name, ""))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from neurosim.describe.parameters import checked
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.experiment.folder import Folder
 from neurosim.experiment.outcome import Outcome, describe
@@ -28,6 +29,7 @@ def add_report(
 
     from neurosim.view.report import write_report
 
+    results.figures = _overall_figures(plan, results, folder)
     if job := best_to_show(outcomes):
         # A run that was made earlier or elsewhere is made again.
         shown = outcomes[job] if outcomes[job].showcase else perform(plan.packed, job)
@@ -40,9 +42,26 @@ def add_report(
                     f"The showcase's {name!r} must be a matplotlib Figure or a recording's `data`, "
                     f"not a {type(item).__name__}. The tables are in {folder.path}."
                 )
+            name += " of one run" * (name in results.figures)
             (results.figures if isinstance(item, Figure) else results.recordings)[name] = item
     with folder.outputs.writing(replace=False) as stage:
-        write_report(results, stage)
+        write_report(results, stage, folder.path)
+
+
+def _overall_figures(plan: Plan, results: Results, folder: Folder) -> dict[str, Any]:
+    from matplotlib import pyplot
+    from matplotlib.figure import Figure
+
+    try:
+        with pyplot.ioff():
+            figures = dict(plan.experiment.figures(results)) if plan.experiment.figures else {}
+        for name, figure in figures.items():
+            checked(figure, Figure, f"The figure {name!r}")
+    except Exception as error:
+        raise SimulationError(
+            f"The tables are in {folder.path}, but `figures` failed: {describe(error)}"
+        ) from error
+    return figures
 
 
 def _showcase(outcome: Outcome, folder: Folder) -> Mapping[str, Any]:

@@ -19,11 +19,13 @@ class Result:
         log: A row per epoch, as `Simulator.train` returns it, or a dict of columns.
         showcase: Returns recordings (xarray Datasets) and matplotlib figures by name. It is called
             for one run only, once that run is over, and only when a report is wanted.
+        trials: A row per trial, as `Simulator.test` returns it, or a dict of columns.
     """
 
-    measures: Mapping[str, Any]
+    measures: Mapping[str, Any] = dataclasses.field(default_factory=dict)
     log: Any = dataclasses.field(default=None, repr=False)
     showcase: Callable[[], Mapping[str, Any]] | None = None
+    trials: Any = dataclasses.field(default=None, repr=False)
 
     def __post_init__(self) -> None:
         if not hasattr(self.measures, "items"):
@@ -38,20 +40,32 @@ class Result:
 
     def log_columns(self) -> dict[str, list[Any]]:
         """Return the log as plain lists, with the epoch's number first."""
-        if self.log is None:
-            return {}
-        if not hasattr(self.log, "items"):
-            raise ValidationError(
-                f"A log must be a DataFrame or a dict of columns, not a {type(self.log).__name__}."
-            )
-        columns = {
-            str(name): _plain(column, 1, f"Log column {name!r} must have one value per epoch")
-            for name, column in self.log.items()
-        }
-        lengths = {name: len(column) for name, column in columns.items()}
-        if len(set(lengths.values())) > 1:
-            raise ValidationError(f"The columns of a log must be equally long, not {lengths}.")
-        return {"epoch": list(range(1, max(lengths.values(), default=0) + 1))} | columns
+        return _columns(self.log, "log", "epoch")
+
+    def trial_columns(self) -> dict[str, list[Any]]:
+        """Return the trials as plain lists, with the trial's number first."""
+        return _columns(self.trials, "trial table", "trial")
+
+
+def _columns(table: Any, what: str, row: str) -> dict[str, list[Any]]:
+    if table is None:
+        return {}
+    if not hasattr(table, "items"):
+        raise ValidationError(
+            f"A {what} must be a DataFrame or a dict of columns, not a {type(table).__name__}."
+        )
+    columns: dict[str, list[Any]] = {}
+    for name, column in table.items():
+        if str(name) in columns:
+            raise ValidationError(f"The {what} has two columns {name!r}.")
+        if hasattr(column, "isna") and not isinstance(column.dtype, np.dtype):
+            column = column.to_numpy(object, na_value=None)  # JSON has no pandas.NA
+        demand = f"{what.capitalize()} column {name!r} must have one value per {row}"
+        columns[str(name)] = _plain(column, 1, demand)
+    lengths = {name: len(column) for name, column in columns.items()}
+    if len(set(lengths.values())) > 1:
+        raise ValidationError(f"The columns of a {what} must be equally long, not {lengths}.")
+    return {row: list(range(1, max(lengths.values(), default=0) + 1))} | columns
 
 
 def _plain(value: Any, dimensions: int, demand: str) -> Any:

@@ -7,24 +7,25 @@ import io
 import itertools
 import json
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from neurosim.experiment.outcome import Outcome
-from neurosim.experiment.plan import Job, Plan, versions
-from neurosim.experiment.settings import as_text
-from neurosim.experiment.summary import (
-    IF_CONVERGED,
-    Estimate,
-    apparent_ranges,
-    capped_ranges,
-    summarise,
-)
+from neurosim.errors import UnknownNameError, ValidationError
+from neurosim.experiment.settings import as_plain, as_text
+from neurosim.experiment.summary import IF_CONVERGED, Conditions, Estimate
+from neurosim.experiment.table_files import store_table
+from neurosim.experiment.verdict import Check, verdict
 
 if TYPE_CHECKING:
     import pandas as pd
     from rich.table import Table
+
+TABLES = ("runs", "epochs", "trials")
+FACTS = (
+    *("name", "description", "source", "glossary", "command"),
+    *("settings", "swept", "seeds", "versions", "failures"),
+)
 
 
 class Results:
@@ -35,57 +36,76 @@ class Results:
         settings: The values of every setting, and of every overridden parameter.
         command: The shell command that repeats the experiment.
         failures: Why each failed run did, by its label.
+        checks: Each published figure and finding, with how ours compares.
         folder: Where the results were written, if anywhere.
         recordings: The showcase run's xarray Datasets, if a report was made.
         figures: Its matplotlib figures.
         showcased: Which run that was.
     """
 
-    def __init__(self, plan: Plan, outcomes: Mapping[Job, Outcome]) -> None:
-        experiment = plan.experiment
-        self.name, self.description = experiment.name, experiment.description
-        self.source = experiment.source
-        self.swept, self.settings, self.seeds = plan.swept, plan.settings, plan.seeds
-        self.command, self.versions = plan.command, versions()
+    name: str
+    description: str
+    source: str
+    glossary: dict[str, str]
+    command: str
+    settings: dict[str, list[Any]]
+    swept: list[str]
+    seeds: list[int]
+    versions: dict[str, str]
+    failures: dict[str, str]
+
+    def __init__(
+        self,
+        facts: Mapping[str, Any],
+        conditions: Conditions,
+        make_table: Callable[[str], pd.DataFrame],
+    ) -> None:
+        for name in FACTS:
+            setattr(self, name, facts[name])
+        self._conditions, self._make_table = conditions, make_table
+        self.checks: list[Check] = []
         self.folder: Path | None = None
         self.recordings: dict[str, Any] = {}
         self.figures: dict[str, Any] = {}
         self.showcased = ""
-        self._outcomes = {job: outcomes[job] for job in plan.jobs}
-        self.failures = {
-            plan.label(job): run.failure for job, run in self._outcomes.items() if run.failure
-        }
-        apparent = apparent_ranges(list(self._outcomes.values()))
-        self._conditions: list[tuple[dict[str, Any], list[Estimate]]] = []
-        for condition, jobs in itertools.groupby(plan.jobs, lambda job: job.condition):
-            cells, runs = condition.cells, [outcomes[job] for job in jobs]
-            ranges = apparent | capped_ranges(runs, cells) | experiment.ranges
-            estimates = list(summarise(runs, plan.published(condition), ranges))
-            self._conditions.append(({key: cells[key] for key in self.swept}, estimates))
 
     @functools.cached_property
     def runs(self) -> pd.DataFrame:
         """A row per run: its settings, `seed`, its measures, `failed` and `failure`."""
-        import pandas as pd
-
-        runs = self._outcomes.values()
-        table = pd.DataFrame([_keys(job) | run.measures for job, run in self._outcomes.items()])
-        return table.assign(
-            failed=[bool(run.failure) for run in runs], failure=[run.failure for run in runs]
-        )
+        return self._make_table("runs")
 
     @functools.cached_property
     def epochs(self) -> pd.DataFrame:
         """A row per run and epoch: the run's settings, `seed`, `epoch` and its log."""
-        import pandas as pd
+        return self._make_table("epochs")
 
-        logged = (name for run in self._outcomes.values() for name in run.log)
-        columns: dict[str, list[Any]] = {n: [] for n in [*self.settings, "seed", "epoch", *logged]}
-        for job, run in self._outcomes.items():
-            keys, length = _keys(job), len(run.log.get("epoch", ()))
-            for name, column in columns.items():
-                column += run.log.get(name) or [keys.get(name)] * length
-        return pd.DataFrame(columns)
+    @functools.cached_property
+    def trials(self) -> pd.DataFrame:
+        """A row per run and trial: the run's settings, `seed`, `trial` and its `Result.trials`."""
+        return self._make_table("trials")
+
+    @property
+    def verdict(self) -> str:
+        """A sentence that says whether the results match the paper."""
+        return verdict(self.checks, self.source)
+
+    def estimate(self, measure: str, /, **condition: Any) -> Estimate:
+        """Return one row of the summary, as in `estimate("epochs", lesion="pfc").high`."""
+        for key, value in condition.items():
+            if key not in self.settings:
+                raise UnknownNameError(f"{self.name} has no setting", key, self.settings)
+            if as_plain(value) not in self.settings[key]:
+                raise ValidationError(f"No run has {key}={as_text(value)}.")
+        wanted = {key: as_plain(value) for key, value in condition.items() if key in self.swept}
+        found = [rows for cells, rows in self._conditions if cells | wanted == cells]
+        if len(found) != 1:
+            raise ValidationError(
+                f"{len(found)} conditions fit. Choose one by {', '.join(self.swept)}."
+            )
+        estimates = {row.measure: row for row in found[0]}
+        if measure not in estimates:
+            raise UnknownNameError("There is no measure", measure, estimates)
+        return estimates[measure]
 
     @functools.cached_property
     def summary(self) -> pd.DataFrame:
@@ -120,22 +140,25 @@ class Results:
         """Return each setting's values as they are typed on the command line."""
         return {key: ", ".join(map(as_text, values)) for key, values in self.settings.items()}
 
-    def write_tables(self, folder: Path) -> None:
-        """Write runs.csv, epochs.csv and summary.json."""
-        from neurosim.atomic import atomic_writer
-        from neurosim.io.tables import write_table
+    def table_files(self) -> dict[str, pd.DataFrame]:
+        """Return the tables by the names of their files. trials.csv needs some trials."""
+        names = [name for name in TABLES if name != "trials" or len(self.trials)]
+        return {f"{name}.csv": getattr(self, name) for name in names}
 
-        write_table(self.runs, folder / "runs.csv")
-        write_table(self.epochs, folder / "epochs.csv")
-        facts = ("name", "description", "source", "command", "settings", "seeds", "versions")
-        content = {name: getattr(self, name) for name in (*facts, "failures")}
+    def write_tables(self, folder: Path) -> None:
+        """Write runs.csv, epochs.csv, any trials.csv, and summary.json."""
+        from neurosim.atomic import atomic_writer
+
+        tables = {name: store_table(t, folder / name) for name, t in self.table_files().items()}
+        content = {name: getattr(self, name) for name in (*FACTS, "verdict")}
+        content["checks"] = [check._asdict() for check in self.checks]
         content["summary"] = [
             {"condition": cells, **{key: _finite(value) for key, value in row._asdict().items()}}
             for cells, estimates in self._conditions
             for row in estimates
         ]
         with atomic_writer(folder / "summary.json") as file:
-            file.write(json.dumps(content, indent=2).encode())
+            file.write(json.dumps(content | {"tables": tables}, indent=2).encode())
 
     def __rich__(self) -> Table:
         from rich import box
@@ -144,6 +167,7 @@ class Results:
 
         text, keys = self.table(), len(self.swept)
         caption = f"Published: {self.source}" if self.source and "published" in text else ""
+        caption = "\n".join(filter(None, [caption, self.verdict if self.checks else ""]))
         table = Table(
             title=Text(self.name), caption=Text(caption), box=box.SIMPLE_HEAD, pad_edge=False
         )
@@ -167,10 +191,6 @@ class Results:
 
     def _repr_html_(self) -> str:
         return self.table().to_html(index=False)
-
-
-def _keys(job: Job) -> dict[str, Any]:
-    return job.condition.cells | {"seed": job.seed}
 
 
 def _main_rows(estimates: list[Estimate]) -> list[Estimate]:

@@ -13,6 +13,7 @@ from neurosim.compiler.steps import INTERPRETED
 from neurosim.describe.parameters import checked
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.experiment.folder import Folder, OccupiedError, occupied
+from neurosim.experiment.gathering import gather
 from neurosim.experiment.outcome import Outcome
 from neurosim.experiment.plan import Condition, Job, Plan
 from neurosim.experiment.provenance import Provenance
@@ -52,7 +53,7 @@ def carry_out(
             refusal = error
     if refusal:
         raise refusal
-    return Results(plan, _complete(plan, {}, make, lambda job, outcome: None))
+    return gather(plan, _complete(plan, {}, make, lambda job, outcome: None))
 
 
 def _executor(plan: Plan, workers: int | None, cluster: str | None) -> MakeRuns:
@@ -147,7 +148,7 @@ def _complete(
 
 
 def _write(plan: Plan, outcomes: dict[Job, Outcome], folder: Folder, report: bool) -> Results:
-    results = Results(plan, outcomes)
+    results = gather(plan, outcomes)
     results.folder = folder.path
     with folder.outputs.writing(replace=True) as stage:
         results.write_tables(stage)

@@ -81,11 +81,11 @@ def perform(packed: Packed, job: Job) -> Outcome:
     try:
         result = run.make()
         run.overrides.require_all_matched()
-        log = result.log_columns()
+        tables = result.log_columns(), result.trial_columns()
     except (Exception, SystemExit) as error:
         is_refusal = isinstance(error, ValidationError | MemoryError) and not run.has_begun
         return Outcome(failure=describe(error), is_refusal=is_refusal)
-    outcome = Outcome(dict(result.measures), log, bool(result.showcase), run.isolation.imported)
+    outcome = Outcome(dict(result.measures), *tables, bool(result.showcase), run.isolation.imported)
     outcome.showcase = result.showcase and functools.partial(run.show, result.showcase)
     return outcome
 

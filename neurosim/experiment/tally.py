@@ -57,7 +57,8 @@ class Tally:
 
 def _require_own_names(job: Job, outcome: Outcome) -> None:
     taken = job.condition.cells | {"seed": job.seed, "failed": False, "failure": ""}
-    columns = [*((name, [value]) for name, value in outcome.measures.items()), *outcome.log.items()]
+    columns = [(name, [value]) for name, value in outcome.measures.items()]
+    columns += [*outcome.log.items(), *outcome.trials.items()]
     if clashes := [k for k, values in columns if k in taken and any(v != taken[k] for v in values)]:
         raise ValidationError(
             f"A run gives {clashes[0]!r}, but the tables already have a column of that name, for "

@@ -29,13 +29,13 @@ from neurosim.leabra.weights import Balance, Contrast
 from neurosim.leabra.xcal import XCAL
 
 __all__ = [
-    "Accumulator",
     "CHL",
     "FFFB",
     "KWTA",
     "NXX1",
     "QUARTERS",
     "XCAL",
+    "Accumulator",
     "Actor",
     "AverageKWTA",
     "Averages",

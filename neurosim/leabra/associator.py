@@ -24,7 +24,15 @@ def random_pairs(seed: int) -> ns.Trials:
     return ns.Trials(columns, info={"name": [str(number + 1) for number in range(25)]})
 
 
-@ns.define_experiment(name="leabra-associator")
+@ns.define_experiment(
+    name="leabra-associator",
+    glossary={
+        "Leabra": "a model of the cortex that learns from the difference between its own answer "
+        "(the minus phase of a trial) and the right one (the plus phase)",
+        "recalled": "the share of pairs whose second pattern the network gives for the first",
+        "sse": "the summed squared error of an answer",
+    },
+)
 def associator(
     seed: int,
     max_epochs: int = ns.param(100, low=1),

@@ -4,7 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from neurosim import Layer, Mechanism, Reference, Signal, Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim import (
+    Layer,
+    Mechanism,
+    Reference,
+    Signal,
+    Site,
+    ValidationError,
+    Variable,
+    View,
+    derived,
+    kernel,
+    param,
+)
 from neurosim.kernels import lanes, peak, where
 from neurosim.leabra.units import plus_phase, require_units
 

@@ -1,3 +1,4 @@
+from .conditions import means as means
 from .curves import learning_curves as learning_curves
 from .diagram import architecture as architecture
 from .grids import activations as activations

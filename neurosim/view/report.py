@@ -15,8 +15,15 @@ from neurosim.plot.curves import measures
 from neurosim.plot.samples import Samples
 from neurosim.view.content import page_content
 from neurosim.view.pages import render
+from neurosim.view.report_parts import download, findings, prose, terms
 
 DOTS_PER_INCH, MOST_PANELS, MOST_CONDITIONS = 140, 4, 21
+CONTENTS = {
+    "runs.csv": "a row per run, with its settings and measures",
+    "epochs.csv": "a row per run and round of training",
+    "trials.csv": "a row per run and trial",
+    "summary.json": "the means and intervals, and what it takes to repeat them",
+}
 
 
 class Reported(Protocol):
@@ -25,6 +32,8 @@ class Reported(Protocol):
     description: str
     swept: list[str]
     showcased: str
+    glossary: dict[str, str]
+    checks: list[Any]
     figures: dict[str, Any]
     recordings: dict[str, Any]
 
@@ -33,6 +42,7 @@ class Reported(Protocol):
     @property
     def summary(self) -> pandas.DataFrame: ...
     def table(self) -> pandas.DataFrame: ...
+    def table_files(self) -> dict[str, pandas.DataFrame]: ...
     def main_measures(self) -> list[str]: ...
     def settings_as_text(self) -> dict[str, str]: ...
 
@@ -47,8 +57,8 @@ class Picture(NamedTuple):
     """In base64, so that the page stays whole when it is sent on by itself."""
 
 
-def write_report(results: Reported, folder: Path) -> None:
-    """Write report.html, and each of its figures as a PNG file."""
+def write_report(results: Reported, folder: Path, tables: Path) -> None:
+    """Write report.html, and each of its figures as a PNG file. It embeds those in `tables`."""
     pictures: dict[str, Picture] = {}
     with pyplot.ioff():
         for name, figure in _figures(results):
@@ -57,10 +67,15 @@ def write_report(results: Reported, folder: Path) -> None:
                 stem += "_"
             pictures[stem] = _saved(figure, name, folder / f"{stem}.png")
     summary, _, details = results.description.strip().partition("\n\n")
+    measured, files = results.summary["measure"], [*results.table_files(), "summary.json"]
     page = render(
         "report.html",
         results=results,
+        prose=prose,
         summary=summary,
+        findings=findings(results.checks, measured),
+        terms=terms(results.glossary, measured),
+        downloads=[(download(tables / name), CONTENTS[name]) for name in files],
         details=details.split("\n\n") if details else [],
         table=_published_beside_ours(results),
         settings=results.settings_as_text(),

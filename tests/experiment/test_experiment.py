@@ -21,7 +21,7 @@ from neurosim.experiment import Experiment, Result, define_experiment
 from neurosim.experiment.helper import Helper
 from neurosim.experiment.plan import Plan
 from neurosim.experiment.settings import parse_assignments
-from neurosim.experiment.summary import interval
+from neurosim.stats.intervals import interval
 
 
 @define_experiment(
