@@ -30,6 +30,8 @@ nav:
       - networks.md
       - running.md
       - experiments.md
+      - ax-cpt.md
+      - statistics.md
       - clusters.md
       - figures.md
       - net-view.md

@@ -35,6 +35,9 @@ def restore_table(
 
     from neurosim.io.formulas import unguarded
 
+    # Older parsers round the last digit unless told not to.
+    is_old = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+    exact: dict[str, Any] = {"float_precision": "round_trip"} if is_old else {}
     try:
         content = path.read_bytes()
         if notes and _digest(content) != notes["sha256"]:
@@ -52,8 +55,8 @@ def restore_table(
             dtype=dict.fromkeys(texts, str),
             keep_default_na=False,
             na_values={name: [""] for name in gaps},
-            float_precision="round_trip",
             low_memory=False,
+            **exact,
         )
     except (OSError, ValueError) as error:
         raise ValidationError(

@@ -90,5 +90,6 @@ def verdict(checks: Sequence[Check], source: str) -> str:
     agreeing = sum(check.outcome in ("matches", "holds") for check in tested)
     start = {0: "Does not match", len(tested): "Matches"}.get(agreeing, "Partly matches")
     rest = f", and {len(checks) - len(tested)} could not be made" * (len(tested) < len(checks))
-    count = f"{agreeing} of {len(tested)} comparison{'s' * (len(tested) > 1)}"
-    return f"{start} {source}: agreement in {count}{rest}."
+    if len(tested) == 1:
+        return f"{start} {source} in the one comparison{rest}."
+    return f"{start} {source}: {agreeing} of {len(tested)} comparisons agree{rest}."

@@ -30,7 +30,6 @@ def random_pairs(seed: int) -> ns.Trials:
         "Leabra": "a model of the cortex that learns from the difference between its own answer "
         "(the minus phase of a trial) and the right one (the plus phase)",
         "recalled": "the share of pairs whose second pattern the network gives for the first",
-        "sse": "the summed squared error of an answer",
     },
 )
 def associator(

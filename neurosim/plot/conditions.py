@@ -25,6 +25,7 @@ def means(
     subject: str = "seed",
     human: pandas.DataFrame | None = None,
     human_unit: str | None = None,
+    human_name: str = "people",
     ax: Axes | None = None,
 ) -> Axes:
     """Draw what `ns.stats.means` gives: each condition's mean and 95% interval.
@@ -42,6 +43,7 @@ def means(
             others, the measure (or `mean`), and perhaps `low` and `high`.
         human_unit: If theirs is not ours, such as "ms". It gets an axis at the right, scaled so
             that both sets of means have the same centre and spread. Only the pattern then compares.
+        human_name: What the figure calls them.
         ax: Where to draw. By default, a new figure.
     """
     options: dict[str, Any] = {"where": where, "subject": subject}
@@ -73,7 +75,7 @@ def means(
         rows, colour = (theirs if is_human else series)[name], SERIES[index]
         values = rows[["mean", "low", "high"]].to_numpy(float).T
         if is_human:
-            values, label = offset + slope * values, ", ".join(filter(None, ["people", name]))
+            values, label = offset + slope * values, ", ".join(filter(None, [human_name, name]))
             look: dict[str, Any] = {"marker": "D", "mfc": "white", "mew": 1.5}
         else:
             label, look = name or "model", {"marker": MARKERS[index]}
@@ -90,10 +92,11 @@ def means(
     if human_unit is not None:
         scales = (lambda y: (y - offset) / slope, lambda y: offset + slope * y)
         right = ax.secondary_yaxis("right", functions=scales)
-        right.set_ylabel(plain(f"people ({human_unit})"))
+        right.set_ylabel(plain(f"{human_name} ({human_unit})"))
         right.tick_params(color=MUTED, labelcolor=INK, labelsize=9)
     if len(entries) > 1:
-        legend(ax, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=2, borderaxespad=0)
+        columns = max(1, 44 // (max(map(len, entries)) + 6))
+        legend(ax, entries, loc="lower left", bbox_to_anchor=(0, 1), ncols=columns, borderaxespad=0)
     return ax
 
 

@@ -17,7 +17,7 @@ from neurosim.view.content import page_content
 from neurosim.view.pages import render
 from neurosim.view.report_parts import download, findings, prose, terms
 
-DOTS_PER_INCH, MOST_PANELS, MOST_CONDITIONS = 140, 4, 21
+DOTS_PER_INCH, MOST_PANELS, MOST_CURVES, MOST_CONDITIONS = 140, 4, 3, 21
 CONTENTS = {
     "runs.csv": "a row per run, with its settings and measures",
     "epochs.csv": "a row per run and round of training",
@@ -74,7 +74,7 @@ def write_report(results: Reported, folder: Path, tables: Path) -> None:
         prose=prose,
         summary=summary,
         findings=findings(results.checks, measured),
-        terms=terms(results.glossary, measured),
+        terms=terms(results.glossary, [*measured, *measures(results.epochs)[:MOST_CURVES]]),
         downloads=[(download(tables / name), CONTENTS[name]) for name in files],
         details=details.split("\n\n") if details else [],
         table=_published_beside_ours(results),
@@ -113,7 +113,7 @@ def _figures(results: Reported) -> Iterator[tuple[str, Figure]]:
             plot.estimates(summary, measure, ax=ax)
         yield "result", _captioned(_one_key(figure), "Means over the runs.")
     if logged := measures(results.epochs):
-        figure, panels = _panels(min(len(logged), 3), 4.6, 3.3)
+        figure, panels = _panels(min(len(logged), MOST_CURVES), 4.6, 3.3)
         for ax, measure in zip(panels, logged, strict=False):
             plot.learning_curves(results.epochs, measure, by=results.swept, ax=ax)
         caption = (

@@ -12,19 +12,29 @@ from markupsafe import Markup, escape
 
 MOST_PLAIN_BYTES, MOST_ZIPPED_BYTES = 500_000, 15_000_000
 """A larger table is zipped, and one that is still too large for an email stays in the folder."""
-MOST_DETAILS = 3
 
 USUAL_TERMS = {
     "converged": "the share of runs that learned the task",
     "epochs": "the rounds of training that a run took",
     "test_accuracy": "the share of right answers in the test",
     "failed": "the share of runs that ended in an error",
+    "error": "in a learning curve, the share of trials with a wrong answer",
+    "correct": "in a learning curve, the share of trials whose strongest answer was right",
+    "sse": "in a learning curve, the summed squared error of an answer",
 }
 _OUTCOMES = {
-    "matches": "matches the published figure",
+    "matches": "cannot be told from the published figure",
     "higher": "is higher than published",
     "lower": "is lower than published",
     "untested": "cannot be compared",
+}
+_IN_PLAIN_WORDS = {
+    ("converged", "higher"): "More runs learn the task",
+    ("converged", "lower"): "Fewer runs learn the task",
+    ("epochs", "higher"): "Learning is slower",
+    ("epochs", "lower"): "Learning is faster",
+    ("test_accuracy", "higher"): "More test answers are right",
+    ("test_accuracy", "lower"): "Fewer test answers are right",
 }
 
 
@@ -42,7 +52,7 @@ class Download(NamedTuple):
 
 def prose(text: str) -> Markup:
     """Return a user's text as HTML, in which only what is between backticks becomes markup."""
-    return Markup(re.sub(r"(`{1,2})([^`]+)\1", r"<code>\2</code>", escape(text)))
+    return Markup(re.sub(r"(`{1,2})([^`]+)\1", r"<code>\2</code>", str(escape(text))))
 
 
 def terms(glossary: Mapping[str, str], measures: Iterable[str]) -> dict[str, str]:
@@ -61,12 +71,14 @@ def findings(checks: Sequence[Any], measures: Iterable[str]) -> list[Finding]:
         groups.setdefault((check.about, check.outcome), []).append(check)
     lines, figures = [], set(measures)
     for (about, outcome), alike in groups.items():
-        details = [": ".join(filter(None, [each.condition, each.detail])) for each in alike]
+        detail = ", ".join(filter(None, [alike[0].detail, alike[0].condition]))
         if about in figures and outcome in _OUTCOMES:
-            shown = "; ".join(details) if len(alike) <= MOST_DETAILS else f"{len(alike)} conditions"
-            lines.append(Finding(outcome, f"`{about}` {_OUTCOMES[outcome]} ({shown})."))
+            plain = _IN_PLAIN_WORDS.get((about.removesuffix(" if converged"), outcome))
+            text = f"{plain} than published" if plain else f"`{about}` {_OUTCOMES[outcome]}"
+            count = f" in {len(alike)} conditions" * (len(alike) > 1)
+            lines.append(Finding(outcome, f"{text}{count} ({'as in ' * bool(count)}{detail})."))
         else:
-            lines.append(Finding(outcome, f"{about} ({details[0]})" if details[0] else about))
+            lines.append(Finding(outcome, f"{about} ({detail})" if detail else about))
     return lines
 
 

@@ -99,6 +99,11 @@ def working_memory(rng):
     return net, _rewarded_task(rng) | {"offered": offers}
 
 
+def timed_choice(rng):
+    net = pbwm.build_network({"Input": 3}, 2, hidden=12, stripes=2, teacher="reward", timed=True)
+    return net, _memory_task(rng)
+
+
 def learned_code(rng):
     circuit = {"stripe_shape": (2, 5), "output_gates": True, "output_empties": True, "forecast": 1}
     net = pbwm.build_network({"Input": 3}, 2, hidden=12, stripes=2, **circuit)
@@ -157,6 +162,7 @@ HOSTS = [
     temporal_differences,
     actor_critic,
     working_memory,
+    timed_choice,
     learned_code,
     independent_gates,
     soft_rehearsal,

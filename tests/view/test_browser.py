@@ -1,6 +1,7 @@
 """Uses the pages in headless Chromium, and checks what they show against the recording."""
 
 import shutil
+import zipfile
 
 import numpy as np
 import pytest
@@ -271,3 +272,47 @@ def test_a_report_holds_it_and_needs_no_other_file(show, shown, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.get_by_role("button", name="Next trial").click()
     assert now(page) == 39
+
+
+@pytest.fixture(scope="module")
+def reported(shown, tmp_path_factory):
+    @ns.define_experiment(
+        runs=2,
+        sweep={"a_setting_with_a_long_name": [1, 2]},
+        published={"a_measure_with_a_long_name": 123456.7},
+        claims={AWKWARD: lambda results: True},
+        glossary={AWKWARD: f"`{AWKWARD}`"},
+    )
+    def demo(seed: int, a_setting_with_a_long_name: int = 1) -> ns.Result:
+        """What the task is."""
+        measures, trials = {"a_measure_with_a_long_name": 1e5 * seed}, {"note": ["x" * 999] * 200}
+        return ns.Result(measures, showcase=lambda: shown, trials=trials)
+
+    return demo.run(out=tmp_path_factory.mktemp("report") / "out", workers=1).folder
+
+
+def test_tables_and_figures_download_from_a_report_sent_alone(show, reported):
+    page, received = show((reported / "report.html").read_text(encoding="utf-8")), {}
+    for link in page.locator('.report a:not([href^="#"])').all():
+        with page.expect_download() as waiting:
+            link.click()
+        name, path = waiting.value.suggested_filename, waiting.value.path()
+        if name.endswith(".zip"):
+            with zipfile.ZipFile(path) as archive:
+                received[name[:-4]] = archive.read(name[:-4])
+        else:
+            received[name] = path.read_bytes()
+    files = [file for file in reported.glob("[!.]*") if file.suffix != ".html"]
+    assert received == {file.name: file.read_bytes() for file in files}
+
+
+def test_a_dark_phone_shows_the_verdict_at_once_and_cuts_no_number(show, reported):
+    page = show((reported / "report.html").read_text(encoding="utf-8"), width=320)
+    page.emulate_media(color_scheme="dark")
+    colours = page.evaluate("""[getComputedStyle(document.body).backgroundColor,
+        getComputedStyle(document.querySelector(".lead")).color].map(c => +c.match(/\\d+/)[0])""")
+    page.emulate_media(color_scheme="light")
+    assert colours[0] < 50 and colours[1] > 200
+    assert page.locator(".verdict").bounding_box()["y"] < 200
+    cells = "[...document.querySelectorAll('.result td')].map(c => c.getBoundingClientRect().right)"
+    assert max(page.evaluate(cells)) <= page.evaluate("document.documentElement.scrollWidth") == 320

@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 from view_networks import AWKWARD, gated_network, gated_trials
 
 import neurosim as ns
+from neurosim.view.report_parts import download, prose
 
 
 @ns.define_experiment(runs=2, sweep={"gain": [1, 2]}, published={"score": 0.4321}, source=AWKWARD)
@@ -46,7 +47,14 @@ def test_every_figure_gets_its_own_file_in_the_folder(results):
 
 def test_the_page_goes_from_the_result_to_the_command(results, page):
     text = html.unescape(re.sub(r"<(script|style)\b.*?</\1>|<[^>]*>", " ", page, flags=re.S))
-    parts = ["One line.", "More <b>detail</b>.", "0.125", "0.4321", "mean over the runs"]
+    parts = [
+        "One line.",
+        "More <b>detail</b>.",
+        "Does not match",
+        "0.125",
+        "0.4321",
+        "mean over the runs",
+    ]
     parts += ["1 of 4 runs failed", "Learning curves", "Raster", "Variable"]
     parts += ["gain", "1, 2", "7 to 8", results.command]
     assert re.search(".*".join(map(re.escape, parts)), text, re.S)
@@ -59,6 +67,16 @@ def test_figures_take_the_results_themselves(results):
     means = ns.plot.estimates(results, ax=Figure().subplots())
     assert means.get_xlabel() == "score"
     assert list(means.lines[0].get_xdata()) == [0.125, 0.25]
+
+
+def test_backticks_become_code_and_nothing_else_becomes_markup():
+    assert prose("`<a>` & ``b``") == "<code>&lt;a&gt;</code> &amp; <code>b</code>"
+
+
+def test_a_table_too_large_to_send_is_named_and_left_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("neurosim.view.report_parts.MOST_ZIPPED_BYTES", 10)
+    (tmp_path / "big.csv").write_bytes(b"0" * 2_000_000)
+    assert download(tmp_path / "big.csv") == ("big.csv", "2.0 MB", "")
 
 
 def test_users_text_stays_text(page):
