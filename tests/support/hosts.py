@@ -100,8 +100,17 @@ def working_memory(rng):
 
 
 def timed_choice(rng):
-    net = pbwm.build_network({"Input": 3}, 2, hidden=12, stripes=2, teacher="reward", timed=True)
-    return net, _memory_task(rng)
+    net = ns.Network("timed", [ns.Phase("minus", 12), ns.Phase("plus", 2)])
+    go, crossed, decided = (net.add(ns.Signal(name)) for name in ("go", "crossed", "decided"))
+    pace = net.add(leabra.Input("Pace", 3))
+    responses = {
+        "Crossing": leabra.ReactionTime(after=decided, stop=crossed),
+        "Race": leabra.Accumulator(threshold=1, after=go, vigour=pace, stop=decided),
+    }
+    for name, response in responses.items():
+        net.add(leabra.Input(name, 3, response=response))
+    columns = {name: _levels(rng, 0, 3) for name in ("Pace", *responses)}
+    return net, columns | {"go": rng.integers(2, size=TRIALS)}
 
 
 def learned_code(rng):
@@ -162,11 +171,11 @@ HOSTS = [
     temporal_differences,
     actor_critic,
     working_memory,
-    timed_choice,
     learned_code,
     independent_gates,
     soft_rehearsal,
     go_leabra,
     classic_pbwm,
     classifier,
+    timed_choice,
 ]
