@@ -6,7 +6,6 @@ import functools
 import inspect
 import math
 import numbers
-import threading
 import types
 import typing
 from collections.abc import Mapping
@@ -14,6 +13,7 @@ from typing import Any, ClassVar, Literal, dataclass_transform
 
 import numpy as np
 
+from neurosim.describe.edits import Edits, frozen
 from neurosim.errors import UnknownNameError, ValidationError, suggest
 
 _FLOAT32_MAX = float(np.finfo(np.float32).max)
@@ -38,28 +38,6 @@ def param(
     if callable(default):
         return dataclasses.field(default_factory=default, metadata=rules)
     return dataclasses.field(default=default, metadata=rules)
-
-
-class Edits:
-    """A log of the latest edits to any description, so that a simulator need not search."""
-
-    latest: ClassVar[int] = 0
-    _edited: ClassVar = [(0, "")] * 256
-    _lock: ClassVar = threading.Lock()
-
-    @classmethod
-    def note(cls, edited: object, name: str = "") -> None:
-        with cls._lock:
-            cls._edited[cls.latest % len(cls._edited)] = id(edited), name
-            cls.latest += 1
-
-    @classmethod
-    def since(cls, mark: int) -> set[tuple[int, str]] | None:
-        """Return the ids and names edited after `latest` was this, or None if it forgot."""
-        with cls._lock:
-            size = len(cls._edited)
-            marks = range(mark, cls.latest)
-            return {cls._edited[each % size] for each in marks} if len(marks) <= size else None
 
 
 class _Fallback:
@@ -155,14 +133,14 @@ class Parameters:
         if name not in self.fields():
             raise UnknownNameError(f"{type(self).__name__} has no parameter", name, self.fields())
         value = _checked_field(type(self), name, value)
-        vars(self)[name] = _frozen(value)
+        vars(self)[name] = frozen(value)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         """An older pickle lacks the parameters that have been added since."""
         vars(self).update(state)
         for name, field in self.fields().items():
             if name not in state and field.default_factory is not dataclasses.MISSING:
-                vars(self)[name] = _frozen(field.default_factory())
+                vars(self)[name] = frozen(field.default_factory())
             elif name not in state:
                 vars(self)[name] = field.default
 
@@ -189,35 +167,6 @@ class Named(Parameters, kw_only=False):
     """Unique in its network. Addresses start with it."""
 
 
-def _refuse(self: object, *_: Any, **__: Any) -> Any:
-    """No simulator would notice a change made inside a parameter."""
-    raise ValidationError("A parameter cannot be changed in place. Assign a new value instead.")
-
-
-class FrozenDict(dict[str, Any]):
-    __setitem__ = __delitem__ = __ior__ = clear = pop = popitem = setdefault = update = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return FrozenDict, (dict(self),)
-
-
-class FrozenList(list[Any]):
-    __setitem__ = __delitem__ = __iadd__ = __imul__ = append = clear = extend = _refuse
-    insert = pop = remove = reverse = sort = _refuse
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return FrozenList, (list(self),)
-
-
-def _frozen(value: Any) -> Any:
-    if isinstance(value, np.ndarray) and value.flags.writeable:
-        value = value.copy()
-        value.flags.writeable = False
-    if type(value) is dict:
-        return FrozenDict(value)
-    return FrozenList(value) if type(value) is list else value
-
-
 def _text(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return f"<array {value.shape}>"
@@ -241,8 +190,14 @@ def _fields(cls: Any) -> dict[str, dataclasses.Field[Any]]:
 
 
 def _checked_field(cls: type, name: str, value: Any) -> Any:
+    annotation, label, bounds = _rules(cls, name)
+    return checked(value, annotation, label, **bounds)
+
+
+@functools.cache
+def _rules(cls: type, name: str) -> tuple[Any, str, dict[str, float]]:
     bounds = {key: rule for key, rule in _fields(cls)[name].metadata.items() if key != "fixed"}
-    return checked(value, _annotations(cls)[name], f"{cls.__name__}.{name}", **bounds)
+    return _annotations(cls)[name], f"{cls.__name__}.{name}", bounds
 
 
 @functools.cache
@@ -257,6 +212,8 @@ def _annotations(cls: type) -> dict[str, Any]:
 
 def checked(value: Any, annotation: Any, label: str, **rules: Any) -> Any:
     """Return `value` as the annotated type, or say what is wrong with it."""
+    if type(value) is annotation in (float, int):
+        return _checked_number(value, annotation, label, **rules)
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin in (types.UnionType, typing.Union):
         if value is None and types.NoneType in arguments:
@@ -309,17 +266,19 @@ def _checked_number(
     above: float = -math.inf,
 ) -> float:
     accepted: type = numbers.Integral if kind is int else numbers.Real
-    if isinstance(value, bool) or not isinstance(value, accepted):
+    if type(value) is not kind and (isinstance(value, bool) or not isinstance(value, accepted)):
         wanted = "a whole number" if kind is int else "a number"
         raise ValidationError(f"{label} must be {wanted}, not {_brief(value)}.")
     number = kind(value)
     if not abs(number) <= (2**63 - 1 if kind is int else _FLOAT32_MAX):
         raise ValidationError(f"{label} must be a finite number, not {number}.")
-    for broken, demand in [
-        (number < low, f"at least {low}"),
-        (number > high, f"at most {high}"),
-        (number <= above, f"above {above}"),
-    ]:
-        if broken:
-            raise ValidationError(f"{label} must be {demand}, not {number}.")
-    return number
+    if low <= number <= high and number > above:
+        return number
+    demand = (
+        f"at least {low}"
+        if number < low
+        else f"at most {high}"
+        if number > high
+        else f"above {above}"
+    )
+    raise ValidationError(f"{label} must be {demand}, not {number}.")
