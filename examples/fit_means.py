@@ -84,6 +84,7 @@ if __name__ == "__main__":
     planted = condition_means(simulate(range(100, 120), **PLANTED))
     found = fit(planted, seeds=range(3), attempts=80)
     print(pd.DataFrame({"planted": PLANTED, "recovered": found}).round(3))
+    assert all(abs(found[name] / value - 1) < 0.2 for name, value in PLANTED.items())
 
     fresh = simulate(range(200, 210), **found)
     figure, panels = plt.subplots(1, 2, figsize=(9, 3.6), layout="constrained")

@@ -63,6 +63,7 @@ for seed in range(4):
 decoded, similar = pd.DataFrame(decoded), pd.DataFrame(similar)
 print(decoded.pivot_table("decoded", "layer", "step").round(2))
 print(similar.pivot_table("similarity", "layer", "compared with").round(2))
+assert decoded.query("layer == 'PFCmntD' and step == '5 recall'")["decoded"].min() > 0.9
 
 figure, (left, right) = plt.subplots(1, 2, figsize=(10, 3.8), layout="constrained")
 ns.plot.means(decoded, "decoded", ["step", "layer"], ax=left)
