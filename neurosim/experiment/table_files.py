@@ -58,6 +58,8 @@ def restore_table(
             low_memory=False,
             **exact,
         )
+        if not notes and len(table) and not _are_runs(table, settings):
+            raise ValueError("it has a row that is no run's, such as a total")
     except (OSError, ValueError) as error:
         raise ValidationError(
             f"Cannot read {path}: {error}. The command in summary.json writes it again."
@@ -67,6 +69,11 @@ def restore_table(
         if name in settings:
             table[name] = _as_set(table[name], settings[name])
     return table
+
+
+def _are_runs(table: pd.DataFrame, settings: Mapping[str, list[Any]]) -> bool:
+    filled = [key for key, values in settings.items() if key in table and "" not in values]
+    return table["seed"].dtype.kind == "i" and not table[filled].eq("").to_numpy().any()
 
 
 def _as_set(column: pd.Series, values: list[Any]) -> list[Any]:

@@ -89,7 +89,7 @@ def verdict(checks: Sequence[Check], source: str) -> str:
         return f"These runs cannot be judged against {source}."
     agreeing = sum(check.outcome in ("matches", "holds") for check in tested)
     start = {0: "Does not match", len(tested): "Matches"}.get(agreeing, "Partly matches")
-    rest = f", and {len(checks) - len(tested)} could not be made" * (len(tested) < len(checks))
+    rest = f", and {len(checks) - len(tested)} more could not be made" * (len(tested) < len(checks))
     if len(tested) == 1:
         return f"{start} {source} in the one comparison{rest}."
     return f"{start} {source}: {agreeing} of {len(tested)} comparisons agree{rest}."

@@ -71,12 +71,14 @@ def findings(checks: Sequence[Any], measures: Iterable[str]) -> list[Finding]:
         groups.setdefault((check.about, check.outcome), []).append(check)
     lines, figures = [], set(measures)
     for (about, outcome), alike in groups.items():
-        detail = ", ".join(filter(None, [alike[0].detail, alike[0].condition]))
+        detail = " at ".join(filter(None, [alike[0].detail, alike[0].condition]))
         if about in figures and outcome in _OUTCOMES:
             plain = _IN_PLAIN_WORDS.get((about.removesuffix(" if converged"), outcome))
             text = f"{plain} than published" if plain else f"`{about}` {_OUTCOMES[outcome]}"
             count = f" in {len(alike)} conditions" * (len(alike) > 1)
-            lines.append(Finding(outcome, f"{text}{count} ({'as in ' * bool(count)}{detail})."))
+            lines.append(
+                Finding(outcome, f"{text}{count} ({'for example, ' * bool(count)}{detail}).")
+            )
         else:
             lines.append(Finding(outcome, f"{about} ({detail})" if detail else about))
     return lines

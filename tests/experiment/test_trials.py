@@ -74,6 +74,10 @@ def test_a_folder_of_version_1_opens(results, copy):
     opened = ns.open_results(copy)
     assert_frame_equal(opened.runs, results.runs)
     assert opened.swept == ["size"] and opened.trials.empty
+    with (copy / "runs.csv").open("a") as file:
+        file.write("Total,,6,,,,\n")
+    with pytest.raises(ns.ValidationError, match="such as a total"):
+        ns.open_results(copy)
 
 
 @pytest.mark.parametrize(

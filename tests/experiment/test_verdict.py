@@ -40,7 +40,9 @@ def test_claims_hold_fail_or_go_untested(caplog):
     results = run(settings={"gain": [1, 2]}, claims=claims)
     assert [check.outcome for check in results.checks] == ["holds", "fails", *["untested"] * 3]
     assert results.checks[2].detail == "No run has gain=3."
-    assert results.verdict == "Partly matches X: 1 of 2 comparisons agree, and 3 could not be made."
+    assert results.verdict == (
+        "Partly matches X: 1 of 2 comparisons agree, and 3 more could not be made."
+    )
     assert "'not a flag' could not be tested" in caplog.text
 
 
