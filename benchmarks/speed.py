@@ -278,7 +278,7 @@ def main():
     parser.add_argument("--go", type=Path, help="takes --units, --patterns and --epochs")
     parser.add_argument("--go-sir2", type=Path, help="takes --epochs")
     parser.add_argument("--python-peer", type=Path, help="takes the same options as --go")
-    parser.add_argument("--repeats", type=int, default=20, help="runs beside each peer")
+    parser.add_argument("--repeats", type=int, default=3, help="runs beside each peer")
     options = parser.parse_args()
     if unknown := set(options.sections) - SECTIONS.keys():
         parser.error(f"no such section: {', '.join(unknown)}")
