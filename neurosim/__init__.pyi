@@ -1,3 +1,5 @@
+from . import analysis as analysis
+from . import filters as filters
 from . import io as io
 from . import kernels as kernels
 from . import leabra as leabra
@@ -33,6 +35,7 @@ from .describe.parts import Layer as Layer
 from .describe.parts import Phase as Phase
 from .describe.parts import Projection as Projection
 from .describe.parts import Signal as Signal
+from .describe.random_patterns import random_patterns as random_patterns
 from .describe.sheets import apply_sheet as apply_sheet
 from .describe.trials import Task as Task
 from .describe.trials import Trials as Trials

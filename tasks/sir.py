@@ -1,6 +1,7 @@
-"""The store-ignore-recall task with two stores, SIR-2 (O'Reilly & Frank 2006)."""
+"""The store-ignore-recall task with two stores, SIR-2, or with one (O'Reilly & Frank 2006)."""
 
 from string import ascii_uppercase
+from typing import ClassVar
 
 import numpy as np
 
@@ -22,13 +23,16 @@ class SIR2(Parameters):
     items: int = param(4, low=2, high=len(ascii_uppercase))
     trials: int = param(100, low=1)
 
+    stores: ClassVar[str] = "12"
+    controls: ClassVar[tuple[str, ...]] = CONTROLS
+
     def __call__(self, rng: np.random.Generator) -> Trials:
         items = ascii_uppercase[: self.items]
         stores: dict[str, str] = {}
         steps: list[tuple[str, str | None, str]] = []
         for _ in range(self.trials):
-            possible = ["I", *(("R" if store in stores else "S") + store for store in "12")]
-            control, item = possible[rng.integers(3)], items[rng.integers(self.items)]
+            possible = ["I", *(("R" if store in stores else "S") + store for store in self.stores)]
+            control, item = possible[rng.integers(len(possible))], items[rng.integers(self.items)]
             if control[0] == "R":
                 steps.append((control, None, stores.pop(control[1])))
                 continue
@@ -39,7 +43,7 @@ class SIR2(Parameters):
         return Trials(
             {
                 "Input": one_hot(shown, items).filled(0),
-                "Control": one_hot(controls, CONTROLS),
+                "Control": one_hot(controls, self.controls),
                 "Output": one_hot(answers, items),
                 "feedback": np.array([item is None for item in shown]),
             },
@@ -49,3 +53,9 @@ class SIR2(Parameters):
             },
             ordered=True,
         )
+
+
+class SIR1(SIR2):
+    """The same task with one store, so Control has 3 units."""
+
+    stores, controls = "1", ("S1", "I", "R1")

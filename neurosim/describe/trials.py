@@ -9,7 +9,9 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neurosim.describe.columns import gather_columns
+from neurosim.describe.controls import ROLE, amounts, checked_controls, whole_numbers
 from neurosim.describe.orientation import draw_as_emergent, has_rows
+from neurosim.describe.parameters import checked
 from neurosim.describe.parts import Layer, Part, Signal
 from neurosim.errors import UnknownNameError, ValidationError
 
@@ -35,6 +37,8 @@ class Trials(Mapping[str, NDArray[Any]]):
     """Those of them that hold numbers with gaps, and are patterns if a layer has their name."""
     bottom_first = False
     """Whether row 0 of a pattern is the bottom of its picture, as in Emergent's tables."""
+    controls: Mapping[str, NDArray[Any]] = {}
+    """What `controlled` has set, with a value for each trial."""
 
     def __init__(
         self,
@@ -90,6 +94,54 @@ class Trials(Mapping[str, NDArray[Any]]):
         taken = self._with_columns({name: name for name in self}, chosen)
         taken.scored, taken.count = self.scored[chosen], len(chosen)
         return taken
+
+    def controlled(
+        self,
+        *,
+        roles: Mapping[str, ArrayLike] | None = None,
+        reset: ArrayLike | None = None,
+        cycles: ArrayLike | None = None,
+        learn: ArrayLike | None = None,
+    ) -> Trials:
+        """Return the trials with orders for each row. One value stands for every row.
+
+        Args:
+            roles: By layer, what it does with its pattern. A `leabra.Visible` layer takes
+                "input", "target" or "compare".
+            reset: Whether all activity returns to rest before the trial.
+            cycles: The trial ends after this many, as with `Simulator.end_trial`.
+            learn: False keeps a trial from learning, even in training.
+        """
+        self._require(roles if isinstance(roles, Mapping) else ())
+        copy = self.take(slice(None))
+        copy.controls = {
+            **self.controls,
+            **checked_controls(self.count, roles, reset, cycles, learn),
+        }
+        return copy
+
+    def repeated(self, times: str | ArrayLike) -> Trials:
+        """Return each row a whole number of times, given by a column's name or as an array."""
+        table, values = self._apart(times)
+        counts = whole_numbers("`times`", values, self.count)
+        return table.take(np.repeat(np.arange(self.count), counts))
+
+    def sampled(
+        self, frequency: str | ArrayLike, count: int
+    ) -> Callable[[np.random.Generator], Trials]:
+        """Return a task that draws `count` rows an epoch, in proportion to their frequency."""
+        table, values = self._apart(frequency)
+        weights = amounts("`frequency`", values, self.count)
+        checked(count, int, "count", low=1)
+        if not weights.any():
+            raise ValidationError("Some row needs a frequency above 0.")
+        return lambda rng: table.take(rng.choice(table.count, count, p=weights / weights.sum()))
+
+    def _apart(self, column: str | ArrayLike) -> tuple[Trials, ArrayLike]:
+        """Return the trials without a column that was taken for a pattern, and its values."""
+        if not isinstance(column, str):
+            return self, column
+        return self.drop(column) if column in self.patterns else self, self[column]
 
     def rename(self, **new_names: str) -> Trials:
         """Return the trials with columns renamed: `trials.rename(Input="Retina")`."""
@@ -169,6 +221,12 @@ class Trials(Mapping[str, NDArray[Any]]):
             {names[name]: column[rows] for name, column in columns.items() if name in names}
             for columns in (self.patterns, self.given, self.info)
         )
+        keys = {f"{old}{ROLE}": f"{new}{ROLE}" for old, new in names.items()}
+        copy.controls = {
+            keys.get(key, key): values[rows]
+            for key, values in self.controls.items()
+            if key in keys or not key.endswith(ROLE)
+        }
         copy.inferred, copy.undecided = (
             frozenset(names[name] for name in columns if name in names)
             for columns in (self.inferred, self.undecided)

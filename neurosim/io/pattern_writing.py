@@ -24,6 +24,11 @@ def write_patterns(trials: Any, path: FilePath) -> None:
     import pandas as pd
 
     trials = as_trials(trials)
+    if trials.controls:
+        raise ValidationError(
+            f"A pattern file has no place for {', '.join(trials.controls)}. Write the plain trials, "
+            "and call `controlled` after reading them."
+        )
     _check_names(trials, path)
     columns = {}
     for name, values in trials.info.items():

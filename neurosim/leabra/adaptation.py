@@ -1,6 +1,19 @@
 """Changes within a unit that its inputs do not cause: adaptation and noise."""
 
-from neurosim import Mechanism, Parameters, Variable, View, kernel, param, random_stream
+from typing import Any
+
+from neurosim import (
+    Mechanism,
+    Parameters,
+    Reference,
+    Site,
+    Variable,
+    View,
+    derived,
+    kernel,
+    param,
+    random_stream,
+)
 from neurosim.kernels import lanes, normal
 from neurosim.leabra.units import layer_decay
 
@@ -27,7 +40,7 @@ class KNa(Mechanism):
     """Sodium-gated potassium adaptation, at three time scales."""
 
     rate: float = param(0.8, low=0)
-    """Converts activity to the chance of a spike in one cycle."""
+    """Converts activity to the chance of a spike in one cycle. Real spikes need none."""
     fast: Channel = param(lambda: Channel(rise=0.05, most=0.1, tau=50))
     """Adapts within a phase."""
     medium: Channel = param(lambda: Channel(rise=0.02, most=0.1, tau=200))
@@ -43,6 +56,14 @@ class KNa(Mechanism):
 
     decay = layer_decay
 
+    @derived
+    def spiking(self, site: Site) -> bool:
+        return "spike" in site.part.neuron.variables()
+
+    @derived
+    def spikes(self, site: Site) -> Any:
+        return Reference(site.part, "neuron.spike") if self.value("spiking", site) else (0.0,)
+
     @kernel("trial_start")
     def start(self, layer: View) -> None:
         for i in lanes(layer.size):
@@ -53,7 +74,7 @@ class KNa(Mechanism):
         if layer.hard_clamped[0]:
             return
         for i in lanes(layer.size):
-            act = self.rate * layer.act[i]
+            act = self.spikes[i] if self.spiking else self.rate * layer.act[i]
             self.g_fast[i] = _opened(self.fast, self.g_fast[i], act)
             self.g_medium[i] = _opened(self.medium, self.g_medium[i], act)
             self.g_slow[i] = _opened(self.slow, self.g_slow[i], act)
@@ -70,6 +91,9 @@ class Noise(Mechanism):
 
     ge_noise = Variable("unit")
     stream = random_stream()
+
+    for_clamp = "ge_noise"
+    """The variable that a hard clamp adds to its pattern."""
 
     @kernel("trial_start")
     def start(self, layer: View) -> None:

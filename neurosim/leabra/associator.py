@@ -13,14 +13,7 @@ from neurosim import leabra
 def random_pairs(seed: int) -> ns.Trials:
     """Return 25 pairs of 5 × 5 patterns with 6 units on. No two in a layer share more than 3."""
     rng = np.random.default_rng(seed)
-    columns = {}
-    for layer in ("Input", "Output"):
-        rows = np.empty((0, 25))
-        while len(rows) < 25:
-            row = rng.permutation(25) < 6
-            if (rows @ row <= 3).all():
-                rows = np.vstack([rows, row])
-        columns[layer] = rows.reshape(-1, 5, 5)
+    columns = {layer: ns.random_patterns(rng, 25, (5, 5), 6, 3) for layer in ("Input", "Output")}
     return ns.Trials(columns, info={"name": [str(number + 1) for number in range(25)]})
 
 

@@ -1,6 +1,6 @@
 """How patterns drive a layer, and how a target layer is scored."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -16,12 +16,13 @@ from neurosim import (
     param,
 )
 from neurosim.kernels import clip, lanes, strongest
-from neurosim.leabra.adaptation import Noise
 from neurosim.leabra.rate import NXX1
 from neurosim.leabra.units import is_dead, plus_phase
 
 SLACK = 0.1
 """How far a pattern may stray past a clamp's limits, or past 0..1, and be cut off there."""
+INPUT, TARGET = 0, 1
+"""Places among the roles of a RoleClamp."""
 MOST_EXCITATION = 10.0
 """That a soft clamp may give. Far less already saturates a unit."""
 
@@ -66,7 +67,8 @@ class Clamp(Mechanism):
 
     @derived
     def noise(self, site: Site) -> Any:
-        return Reference(site.part, "noise.ge_noise") if self.value("noisy", site) else (0.0,)
+        is_noisy = self.value("noisy", site)
+        return Reference(site.part, f"noise.{site.part.noise.for_clamp}") if is_noisy else (0.0,)
 
     @property
     def limits(self) -> tuple[float, float]:
@@ -122,7 +124,7 @@ class InputClamp(Clamp):
 
     @derived
     def noisy(self, site: Site) -> bool:
-        return isinstance(getattr(site.part, "noise", None), Noise)
+        return bool(getattr(getattr(site.part, "noise", None), "for_clamp", None))
 
     @property
     def pattern_range(self) -> tuple[float, float]:
@@ -174,15 +176,57 @@ class TargetClamp(Clamp):
 
     @kernel("trial_end")
     def score(self, layer: View) -> None:
-        sse, is_gone = 0.0, layer.lesioned and _strongest_living(layer) < 0
-        for i in range(layer.size):
-            if is_dead(layer, i) and not is_gone:  # with no unit left, it must not score as right
-                continue
-            difference = clip(self.pattern[i], self.low, self.high) - layer.act_m[i]
-            sse += difference * difference if abs(difference) >= self.tolerance else 0
-        self.sse[0] = sse if self.given[0] else np.nan
-        self.error[0] = (1.0 if sse > 0 or is_gone else 0.0) if self.given[0] else np.nan
-        self.correct[0] = is_right(self) if self.given[0] else np.nan  # a target may come late
+        _score(self, layer)
+
+
+class RoleClamp(TargetClamp):
+    """Makes a layer an input, a target, or only compared with its pattern, trial by trial.
+
+    An input is not scored. A compared layer is scored like a target, but never clamped.
+    """
+
+    role: Literal["input", "target", "compare"] = "target"
+    """Its role on a trial that names none."""
+
+    roles = ("input", "target", "compare")
+
+    @property
+    def usual(self) -> float:
+        return float(self.roles.index(self.role))
+
+    @kernel("phase_start", during="plus")
+    @kernel("present")
+    def present(self, layer: View, clock: View) -> None:
+        role = _role(self)
+        engage(self, layer, role == INPUT or (role == TARGET and clock.phase >= self.plus))
+
+    @kernel("trial_start", when="hard")
+    def start(self, layer: View) -> None:
+        if self.clamped[0]:
+            impose(self, layer)
+
+    @kernel("trial_end")
+    def score(self, layer: View) -> None:
+        _score(self, layer)
+        if _role(self) == INPUT:
+            self.sse[0] = self.error[0] = self.correct[0] = np.nan
+
+
+def _role(self: RoleClamp) -> float:
+    """`given` is 0 with no pattern, 1 with no role named, and from 2 on counts the roles."""
+    return self.usual if self.given[0] == 1 else self.given[0] - 2
+
+
+def _score(self: TargetClamp, layer: View) -> None:
+    sse, is_gone = 0.0, layer.lesioned and _strongest_living(layer) < 0
+    for i in range(layer.size):
+        if is_dead(layer, i) and not is_gone:  # with no unit left, it must not score as right
+            continue
+        difference = clip(self.pattern[i], self.low, self.high) - layer.act_m[i]
+        sse += difference * difference if abs(difference) >= self.tolerance else 0
+    self.sse[0] = sse if self.given[0] else np.nan
+    self.error[0] = (1.0 if sse > 0 or is_gone else 0.0) if self.given[0] else np.nan
+    self.correct[0] = is_right(self) if self.given[0] else np.nan  # a target may come late
 
 
 def _strongest_living(layer: View) -> int:

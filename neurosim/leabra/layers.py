@@ -4,9 +4,9 @@ from typing import Any
 
 import neurosim as ns
 from neurosim import Mechanism, param
-from neurosim.leabra import emergent
+from neurosim.leabra import dialect as emergent_names
 from neurosim.leabra.averages import Averages
-from neurosim.leabra.clamping import InputClamp, TargetClamp
+from neurosim.leabra.clamping import InputClamp, RoleClamp, TargetClamp
 from neurosim.leabra.inhibition import FFFB
 from neurosim.leabra.neuron import Neuron
 from neurosim.leabra.response import ReactionTime
@@ -26,20 +26,22 @@ class Layer(ns.Layer):
     adaptation: Mechanism | None = None
     """Tires a unit that keeps firing, as `KNa` does."""
     noise: Mechanism | None = None
-    """Such as `Noise`."""
+    """Such as `Noise` or `UnitNoise`."""
     clamp: Mechanism | None = None
     """Lets patterns drive the layer."""
     averages: Mechanism | None = None
     """The running averages that XCAL learns from."""
     response: Mechanism | None = None
     """Times the layer's answer."""
+    mean_activity: Mechanism | None = None
+    """Keeps each unit's running mean, as `MeanActivity` does."""
     axons: Mechanism = param(Axons)
     """Decides which changes of activity are sent."""
     expected: ExpectedActivity = param(ExpectedActivity)
     """How active its receivers expect it to be. Set `initial` for a very sparse layer."""
 
     schedule = QUARTERS
-    dialect = emergent
+    dialect = emergent_names
     """Translates the names in Emergent's parameter sheets."""
 
     def incoming_defaults(self) -> dict[str, Any]:
@@ -64,3 +66,9 @@ class Target(Hidden):
 
     clamp: Mechanism = param(TargetClamp)
     response: Mechanism | None = param(ReactionTime)
+
+
+class Visible(Target):
+    """A layer that each trial may make an input, a target, or only compared with its pattern."""
+
+    clamp: Mechanism = param(RoleClamp)

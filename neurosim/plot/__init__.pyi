@@ -1,3 +1,6 @@
+from .charts import bars as bars
+from .charts import lines as lines
+from .charts import pictures as pictures
 from .curves import learning_curves as learning_curves
 from .diagram import architecture as architecture
 from .grids import activations as activations
@@ -9,3 +12,4 @@ from .matrices import weights as weights
 from .rasters import raster as raster
 from .similarity import clusters as clusters
 from .similarity import components as components
+from .similarity import similarity_matrix as similarity_matrix

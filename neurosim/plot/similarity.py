@@ -6,6 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from neurosim import analysis
 from neurosim.errors import ValidationError
 from neurosim.plot import style
 from neurosim.plot.samples import Recorded, Samples, pick
@@ -36,13 +37,7 @@ def clusters(
     from scipy.cluster import hierarchy
 
     patterns, labels, title = _patterns(data, layer, variable, phase)
-    labels = [label or f"trial {number + 1}" for number, label in enumerate(labels)]
-    names, group = np.unique(labels, return_inverse=True)
-    if not 2 <= len(names) <= MOST_LEAVES:
-        raise ValidationError(
-            f"A tree needs 2 to {MOST_LEAVES} differently labelled trials, not {len(names):,}."
-        )
-    means = np.array([patterns[group == index].mean(axis=0) for index in range(len(names))])
+    names, means = _by_label(patterns, labels, "A tree")
     ax = style.axes(ax, 5.5, 1.1 + 0.17 * len(names))
     hierarchy.dendrogram(
         hierarchy.linkage(means, "average"),
@@ -73,8 +68,8 @@ def components(
         raise ValidationError(
             "Components need two units or more, and trials whose patterns differ."
         )
-    analysis = PCA(2, random_state=0)
-    points, ax = analysis.fit_transform(patterns), style.axes(ax, 5.5, 4.8)
+    pca = PCA(2, random_state=0)
+    points, ax = pca.fit_transform(patterns), style.axes(ax, 5.5, 4.8)
     names = list(dict.fromkeys(labels))
     for index, name in enumerate(names if len(names) <= MOST_NAMED else [None]):
         own = points[[name in (label, None) for label in labels]]
@@ -82,7 +77,7 @@ def components(
         ax.scatter(own[:, 0], own[:, 1], s=24, color=colour, lw=0, alpha=0.8)
         centre = own.mean(axis=0)
         ax.annotate(plain(name or ""), centre, (4, 4), textcoords="offset points", size=8, c=INK)
-    shares = analysis.explained_variance_ratio_
+    shares = pca.explained_variance_ratio_
     ax.set(
         xlabel=f"first component ({shares[0]:.0%} of the variance)",
         ylabel=f"second component ({shares[1]:.0%})",
@@ -91,6 +86,40 @@ def components(
     ax.set_aspect("equal", adjustable="datalim")
     style.title(ax, title)
     return ax
+
+
+def similarity_matrix(
+    data: Recorded,
+    layer: str | None = None,
+    *,
+    variable: str | None = None,
+    phase: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the correlation of each label's pattern with each other's. See `clusters`."""
+    patterns, labels, title = _patterns(data, layer, variable, phase)
+    names, means = _by_label(patterns, labels, "A matrix")
+    matrix = analysis.similarity(means).clip(-1, 1)
+    ax, scale = style.axes(ax, 6.6, 5.6), style.scale_of({"": matrix})
+    ax.imshow(matrix, **scale.look)
+    if len(names) <= MOST_NAMED:
+        size = min(9, 260 / len(names))
+        ax.set_xticks(range(len(names)), map(plain, names), size=size, rotation=90)
+        ax.set_yticks(range(len(names)), map(plain, names), size=size)
+    style.title(ax, title)
+    style.colour_bar(ax, scale, "correlation")
+    return ax
+
+
+def _by_label(patterns: NDArray[Any], labels: list[str], figure: str) -> tuple[Any, NDArray[Any]]:
+    """Return the labels in alphabetical order, and the mean pattern of each."""
+    labels = [label or f"trial {number + 1}" for number, label in enumerate(labels)]
+    names, group = np.unique(labels, return_inverse=True)
+    if not 2 <= len(names) <= MOST_LEAVES:
+        raise ValidationError(
+            f"{figure} needs 2 to {MOST_LEAVES} differently labelled trials, not {len(names):,}."
+        )
+    return names, np.array([patterns[group == index].mean(axis=0) for index in range(len(names))])
 
 
 def _patterns(

@@ -25,6 +25,14 @@ def prepare(built: BuiltNetwork, learn: bool) -> None:
         built.make_room()
 
 
+def rest(built: BuiltNetwork) -> None:
+    """Drop any trial under way, and return all that is not learned to its first value."""
+    built.state.clock[IN_TRIAL] = 0
+    state = built.refresh()
+    state.rest(state.catalogue.entries.values())
+    built.interventions.impose(state, state.catalogue.entries.values())
+
+
 def stage_one(built: BuiltNetwork, patterns: Mapping[str, Any]) -> None:
     if not isinstance(patterns, Mapping):
         raise ValidationError(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from neurosim.assemble import growth
 from neurosim.assemble.state import TRIAL
+from neurosim.describe.controls import ROLE
 from neurosim.describe.trials import Trials
 from neurosim.errors import ValidationError
 from neurosim.run import advancing
@@ -42,6 +43,11 @@ class Batches:
                 f"The column {min(idle)!r} only describes the trials, or holds text, so it would "
                 f"not reach {min(idle)}. Give it as a pattern of numbers, or rename it."
             )
+        self._given = dict(trials.given)
+        for name in trials.patterns:
+            if (roles := trials.controls.get(f"{name}{ROLE}")) is not None:
+                self._given[name] = staging.role_codes(name, roles) * trials.given[name]
+        self._stops = self._controlled_stops()
         for recording in built.recordings:
             recording.expect(trials.count)
         self._labels = trials.labels if built.recordings else None
@@ -54,16 +60,55 @@ class Batches:
     def finished(self) -> bool:
         return self.done == self._trials.count
 
+    def _controlled_stops(self) -> NDArray[np.intp] | None:
+        """Return the rows at which a batch must end, for Python to follow the table's orders."""
+        controls, count = self._trials.controls, self._trials.count
+        if not controls or not count:
+            return None
+        starts = controls.get("reset", np.zeros(count, bool)).copy()
+        if "learn" in controls:
+            starts[1:] |= np.diff(controls["learn"])
+        if "cycles" in controls:
+            if (longest := controls["cycles"].max()) > self._full_length:
+                raise ValidationError(
+                    f"A trial is to last {longest} cycles, but the schedule has only "
+                    f"{self._full_length}. Lengthen the network's schedule."
+                )
+            is_short = controls["cycles"] < self._full_length
+            starts |= is_short | np.roll(is_short, 1)
+        return np.append(np.flatnonzero(starts), count)
+
+    @property
+    def _full_length(self) -> int:
+        return sum(phase.cycles for phase in self._built.network.schedule)
+
+    def _follow_orders(self, stops: NDArray[np.intp]) -> tuple[int, int | None]:
+        """Get ready for the next row. Return where its batch ends, and its length if cut short."""
+        orders = {key: values[self.done] for key, values in self._trials.controls.items()}
+        if orders.get("reset"):
+            advancing.rest(self._built)
+        advancing.prepare(self._built, self._learn and bool(orders.get("learn", True)))
+        cycles = int(orders.get("cycles", self._full_length))
+        end = int(stops[np.searchsorted(stops, self.done, "right")])
+        return end, cycles if cycles < self._full_length else None
+
     def advance(self) -> None:
-        built, learn = self._built, self._learn
+        built, learn, end, cycles = self._built, self._learn, self._trials.count, None
+        if self._stops is not None:
+            end, cycles = self._follow_orders(self._stops)
         staging, first = built.program.staging, built.state.clock[TRIAL]
-        count = min(self._trials.count - self.done, staging.capacity, built.batch_limits[learn])
+        count = min(end - self.done, staging.capacity, built.batch_limits[learn])
         count = min([count, *(recording.make_room() for recording in built.recordings)])
         batch = slice(self.done, self.done + count)
-        staging.load(self._patterns, self._trials.given, batch)
+        staging.load(self._patterns, self._given, batch)
+        labels = None if self._labels is None else self._labels[batch]
         started = time.perf_counter()
         try:
-            advancing.advance(built, count, None if self._labels is None else self._labels[batch])
+            if cycles is None:
+                advancing.advance(built, count, labels)
+            else:
+                advancing.advance(built, 1, labels, cycles)
+                advancing.advance(built, 1, labels, -1, -1, len(built.network.schedule) - 1)
         finally:
             ran = int(built.state.clock[TRIAL] - first)
             for rows, output in zip(self._rows, staging.outputs, strict=True):

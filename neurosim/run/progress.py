@@ -39,6 +39,8 @@ def signature(task: Task) -> str:
         for name in sorted(task.patterns):
             for column in (task.patterns[name], task.given[name]):
                 digest.update(name.encode() + np.ascontiguousarray(column).tobytes())
+        for name in sorted(task.controls):
+            digest.update(name.encode() + task.controls[name].tobytes())
         return digest.hexdigest()
     if isinstance(task, functools.partial):
         name, held = signature(task.func), [*task.args, *task.keywords.values()]

@@ -344,9 +344,20 @@ class Simulator:
         built.note_written(address)
         built.relink()
 
-    def lesion(self, part: Part | str, units: ArrayLike | None = None) -> None:
-        """Kill a layer or some of its units, silence a signal, or cut a projection."""
+    def lesion(
+        self, part: Part | str, units: ArrayLike | None = None, *, share: float | None = None
+    ) -> None:
+        """Kill a layer or some of its units, silence a signal, or cut a projection.
+
+        `share` picks that part of a layer's units by the seed. A larger share includes a smaller.
+        """
         built, found = self.built, self._part(part)
+        if checked(share, float | None, "share", low=0, high=1) is not None:
+            if units is not None:
+                raise ValidationError("Give a lesion `units` or a `share`, not both.")
+            size = self._part(part, Layer).size
+            ranks = wiring.generator(self.seed, f"lesion of {found.name}").permutation(size)
+            units = ranks < round(size * (share or 0))
         built.interventions.lesion(built.state, built.kernels, found, units)
         built.adopt(built.state)
 
@@ -364,10 +375,7 @@ class Simulator:
 
     def reset_activity(self) -> None:
         """Return to rest, and drop any trial under way. Weights and all else learned stay."""
-        self.built.state.clock[IN_TRIAL] = 0
-        state = self.built.refresh()
-        state.rest(state.catalogue.entries.values())
-        self.built.interventions.impose(state, state.catalogue.entries.values())
+        advancing.rest(self.built)
 
     # Saving
 

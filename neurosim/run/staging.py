@@ -126,6 +126,18 @@ class Staging:
             f"{values.min():g} to {values.max():g}. Rescale them, or widen what the layer takes."
         )
 
+    def role_codes(self, name: str, roles: NDArray[np.str_]) -> NDArray[np.uint8]:
+        """Return what `given` is to hold: 2 for the first of a mechanism's `roles`, and so on."""
+        known = getattr(self.inputs[name].mechanism, "roles", ())
+        if not known:
+            raise ValidationError(
+                f"{name} has one role for good. Use a layer that takes roles, such as "
+                "leabra.Visible."
+            )
+        if unknown := set(roles.tolist()).difference(known):
+            raise UnknownNameError(f"{name} has no role", min(unknown), known)
+        return np.array([2 + known.index(role) for role in roles], np.uint8)
+
     def load(
         self, patterns: Mapping[str, NDArray[Any]], given: Mapping[str, Any], rows: slice
     ) -> None:

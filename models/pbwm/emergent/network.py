@@ -42,9 +42,10 @@ def build_network(
 ) -> ns.Network:
     """Return a network with as many output stripes as maintenance stripes, which stand in pairs.
 
-    The arguments are those of `pbwm.build_network`.
+    The arguments are those of `pbwm.build_network`. A single stripe stands alone.
     """
-    if checked(stripes, int, "stripes", low=2) % 2:
+    across = min(checked(stripes, int, "stripes", low=1), 2)
+    if stripes % across:
         raise ns.ValidationError(f"Go Leabra's stripes stand in pairs, so not {stripes} of them.")
     net = ns.Network("Go Leabra's PBWM", leabra.QUARTERS)
     net.add(ns.Signal("feedback", initial=1, lasting=False))
@@ -60,8 +61,8 @@ def build_network(
     )
     net.add(output)
     net.add(leabra.Hidden("Hidden", hidden, inhibition=FFFB(gi=2, fb=0.5)))
-    _add_basal_ganglia(net, stripes // 2, sum(layer.size for layer in cueing))
-    _add_pfc(net, stripes // 2, sum(layer.size for layer in stored))
+    _add_basal_ganglia(net, stripes // across, across, sum(layer.size for layer in cueing))
+    _add_pfc(net, stripes // across, across, sum(layer.size for layer in stored))
     for layer in net.layers:
         net.set(f"{layer.name}.neuron.decay", 0)
     _connect_learning(net, senses, stored, cueing)
@@ -87,24 +88,24 @@ def _add_critic(net: ns.Network, output: leabra.Target) -> None:
     snc.attach("release", leabra.Dopamine(dopamine=net["dopamine"]))
 
 
-def _add_basal_ganglia(net: ns.Network, rows: int, cue_units: int) -> None:
+def _add_basal_ganglia(net: ns.Network, rows: int, across: int, cue_units: int) -> None:
     ach = net["acetylcholine"]
     for name in ("MatrixGo", "MatrixNoGo"):
         net.add(
             matrix.Matrix(
                 name,
-                (rows, 4, 1, cue_units),
+                (rows, 2 * across, 1, cue_units),
                 receptors=matrix.Receptors(dopamine=net["dopamine"], d2=name == "MatrixNoGo"),
                 inhibition=FFFB(gi=2.2),
                 pool_inhibition=FFFB(gi=2.1, fb=0),
                 self_inhibition=leabra.SelfInhibition(),
                 cholinergic=CholinergicInhibition(
-                    acetylcholine=ach, stripes=tuple(range(4 * rows))
+                    acetylcholine=ach, stripes=tuple(range(2 * across * rows))
                 ),
                 expected=expecting(1, 20),
             )
         )
-    shape, inhibition = (rows, 4, 1, 1), FFFB(gi=2.4, fb=0.5, fb_tau=3)
+    shape, inhibition = (rows, 2 * across, 1, 1), FFFB(gi=2.4, fb=0.5, fb_tau=3)
     net.add(leabra.Hidden("GPeNoGo", shape, inhibition=inhibition, expected=expecting(1, 5)))
     gating = thalamus.Gating(
         gates=net["gates"], gate_now=net["gate_now"], threshold=0.25, nogo=1.25
@@ -122,20 +123,22 @@ def _add_basal_ganglia(net: ns.Network, rows: int, cue_units: int) -> None:
     net.add(leabra.Layer("CIN", 1, neuron=leabra.Cholinergic(acetylcholine=ach)))
 
 
-def _add_pfc(net: ns.Network, rows: int, units: int) -> None:
-    """Each row of gates has two for maintenance, and then two for output."""
+def _add_pfc(net: ns.Network, rows: int, across: int, units: int) -> None:
+    """Each row of gates has `across` for maintenance, and then as many for output."""
     briefly = {"longest": 1, "phases": ("q1",), "listens": ("q1", "q2")}
-    kinds: list[Any] = [("PFCmnt", (0, 1), {"longest": 100}), ("PFCout", (2, 3), briefly)]
-    for name, columns, timing in kinds:
-        superficial = net.add(pfc.Superficial(name, (rows, 2, 1, units)))
+    kinds: list[Any] = [("PFCmnt", 0, {"longest": 100}), ("PFCout", across, briefly)]
+    for name, first, timing in kinds:
+        superficial = net.add(pfc.Superficial(name, (rows, across, 1, units), classes=("PFC",)))
         maintenance = pfc.Maintenance(
             superficial=superficial,
             gates=net["gates"],
             gate_now=net["gate_now"],
-            stripes=tuple(4 * row + column for row in range(rows) for column in columns),
+            stripes=tuple(
+                2 * across * row + first + nth for row in range(rows) for nth in range(across)
+            ),
             **timing,
         )
-        net.add(pfc.Deep(f"{name}D", superficial.shape, maintenance=maintenance))
+        net.add(pfc.Deep(f"{name}D", superficial.shape, maintenance=maintenance, classes=("PFC",)))
 
 
 def _connect_learning(
@@ -144,7 +147,7 @@ def _connect_learning(
     for sender in (*cues, "PFCmntD", "PFCoutD"):
         rule = leabra.DeltaRule(dopamine=net["dopamine"], lrate=0.02)
         net.connect(sender, "RWPred", weights=0.0, rule=rule)
-    from_pfc = {"scale": 4, "classes": (FROM_PFC,)}
+    from_pfc = {"scale": 4, "classes": (FROM_PFC, "FmPFCOutD")}
     cortical: list[Any] = [
         ("Hidden", "Output", {}),
         ("PFCoutD", "Output", from_pfc),
@@ -174,8 +177,8 @@ def _connect_fixed(net: ns.Network, stored: Sequence[Any]) -> None:
         ("PFCmntD", "PFCout", ns.OneToOne(), leabra.Excitatory),
     ]
     for sender, receiver, pattern, transmission in fixed:
-        net.connect(
-            sender, receiver, pattern=pattern, weights=0.8, transmission=transmission(), rule=None
-        )
+        kind = {"PFCmnt": "PFCFixed", "PFCout": "PFCMntDToOut"}.get(receiver, "BgFixed")
+        options: dict[str, Any] = {"weights": 0.8, "rule": None, "classes": (kind,)}
+        net.connect(sender, receiver, pattern=pattern, transmission=transmission(), **options)
     for sender in ("Rew", "RWPred"):
         net.connect(sender, "CIN", weights=None, transmission=leabra.Salience())

@@ -1,0 +1,1 @@
+"""The simulations of Computational Cognitive Neuroscience, one to a file."""
