@@ -34,6 +34,11 @@ from .describe.parts import Phase as Phase
 from .describe.parts import Projection as Projection
 from .describe.parts import Signal as Signal
 from .describe.sheets import apply_sheet as apply_sheet
+from .describe.topography import Circle as Circle
+from .describe.topography import Gaussian as Gaussian
+from .describe.topography import Rectangle as Rectangle
+from .describe.topography import Tiles as Tiles
+from .describe.topography import Topography as Topography
 from .describe.trials import Task as Task
 from .describe.trials import Trials as Trials
 from .errors import NeurosimError as NeurosimError

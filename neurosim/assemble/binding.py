@@ -277,6 +277,7 @@ def _part_attributes(state: State, part: Part, dead: NDArray[np.bool_] | None) -
     if isinstance(part, Projection):
         synapses = state.synapses[part.name]
         facts |= synapses._asdict() | {"size": synapses.size, "contiguous": synapses.contiguous}
+        facts = {"scaled": "wt_scale" in facts, "wt_scale": np.empty(0, np.float32)} | facts
         facts |= dict.fromkeys(["scale", "relative"])
     elif isinstance(part, Layer):
         facts |= {"size": part.size, "pools": part.pools, "pool_size": part.pool_size}

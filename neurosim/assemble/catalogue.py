@@ -46,6 +46,10 @@ class Entry:
         return self.mechanism is None and self.name == "wt"
 
     @property
+    def is_scale(self) -> bool:
+        return self.mechanism is None and self.name == "wt_scale"
+
+    @property
     def layer(self) -> Layer | None:
         """The layer that it has one value per unit of, if any."""
         scope = self.variable.scope
@@ -65,9 +69,10 @@ class Catalogue:
             Entry(f"{s.name}.given", s, "given", Variable("one"), ()) for s in network.signals
         ]
         found += [
-            Entry(f"{p.name}.wt", p, "wt", Variable("synapse"), (network.synapse_count(p),))
+            Entry(f"{p.name}.{name}", p, name, Variable("synapse"), (network.synapse_count(p),))
             for p in network.projections
             if p.weights is not None
+            for name in (("wt_scale", "wt") if network.is_scaled(p) else ("wt",))
         ]
         found += [
             Entry(f"{site.address}.{name}", site.part, name, v, shape_of(v, each, site), each, site)

@@ -20,6 +20,7 @@ def check(kernels: list[BoundKernel], catalogue: Catalogue) -> None:
         _rival_setters(kernels, catalogue),
         _erased_inputs(kernels, catalogue),
         _idle_strengths(kernels, catalogue),
+        _ignored_scales(kernels, catalogue),
     )
     if fault := next(faults, None):
         raise ValidationError(fault)
@@ -119,6 +120,16 @@ def _idle_strengths(kernels: list[BoundKernel], catalogue: Catalogue) -> Iterato
             yield (
                 f"{projection.name}.{min(idle)} would have no effect, since no mechanism of that "
                 "projection uses it. Leave it as it was. To cut the projection, use sim.lesion."
+            )
+
+
+def _ignored_scales(kernels: list[BoundKernel], catalogue: Catalogue) -> Iterator[str]:
+    for kernel, entry in ((each, entry) for each in kernels for entry in each.writes):
+        scales = catalogue.entries.get(f"{entry.address}_scale") if entry.is_weight else None
+        if scales and scales not in kernel.reads:
+            yield (
+                f"{kernel.label} changes {entry.address} without regard to its `wt_scale`. Use a "
+                "rule that keeps to scales, such as XCAL or CHL, or a pattern without them."
             )
 
 

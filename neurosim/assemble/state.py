@@ -69,9 +69,11 @@ class State:
         array, initial, part = self.arrays[entry.address], entry.initial, entry.part
         if entry.variable.follows:
             leader = self.catalogue.of(part, entry.variable.follows[0])
-            _follow(entry, self.arrays[leader.address], array)
+            _follow(entry, self.unscaled(leader, self.arrays[leader.address]), array)
         elif entry.is_weight:
             self._initialise_weights(part, array)
+        elif entry.is_scale:
+            array[:] = wiring.scales(self.network, self.network[part.name], self.synapses)
         elif callable(initial):
             rng = wiring.generator(self.seed, entry.address)
             array.reshape(entry.shape)[...] = initial(entry.mechanism, rng)
@@ -82,9 +84,23 @@ class State:
         """Set a variable and those that follow it: all of them, or none if one refuses."""
         changes = {entry.address: values}
         for other in self.catalogue.followers(entry):
-            changes[other.address] = _follow(other, values, self.arrays[other.address].copy())
+            leader = self.unscaled(entry, values)
+            changes[other.address] = _follow(other, leader, self.arrays[other.address].copy())
+        if entry.is_scale:
+            weights = self.catalogue.of(entry.part, "wt")
+            scales = wiring.checked_scales(entry.part.name, values, entry.size)
+            changes[weights.address] = self.unscaled(weights, self.arrays[weights.address]) * scales
         for address, changed in changes.items():
             self.arrays[address][...] = changed
+
+    def unscaled(self, entry: Entry, values: NDArray[Any], places: Any = ...) -> NDArray[Any]:
+        """Return a variable's values as its followers get them: weights without their scales."""
+        scales = self.arrays.get(f"{entry.part.name}.wt_scale") if entry.is_weight else None
+        if scales is None:
+            return values
+        shares = values / scales[places]
+        # A file's four digits can put a full weight just above its scale.
+        return np.where((shares > 1) & (shares < 1.001), np.float32(1), shares)
 
     def divide(self, setters: Mapping[str, Sequence[str]]) -> None:
         """Give each site that sets a summed variable a share. A lone one sets the whole."""
@@ -132,13 +148,18 @@ class State:
     def _initialise_weights(self, projection: Any, weights: NDArray[Any]) -> None:
         wiring.draw_weights(projection, self.synapses[projection.name], self.seed, weights)
         if source := wiring.mirror_source(self.network, projection):
+            theirs = self.catalogue.of(source, "wt")
             wiring.mirror(
                 projection,
                 self.synapses[projection.name],
                 weights,
                 self.synapses[source.name],
-                self.arrays[f"{source.name}.wt"],
+                weights
+                if source is projection
+                else self.unscaled(theirs, self.arrays[theirs.address]),
             )
+        if self.network.is_scaled(projection):
+            weights *= self.arrays[f"{projection.name}.wt_scale"]
 
     def _size_growing_layers(self, carried: Snapshot) -> None:
         for index, layer in enumerate(self.growing):

@@ -49,6 +49,22 @@ def check(projection: Projection, synapses: Synapses) -> None:
         raise ValidationError(f"The synapses of {projection.name} do not fit its two layers.")
 
 
+def scales(network: Network, projection: Projection, made: dict[str, Synapses]) -> NDArray[Any]:
+    pattern, synapses = projection.pattern, made[projection.name]
+    if isinstance(pattern, Reverse):
+        opposite = made[pattern.projection].find(*synapses.pairs()[::-1])
+        return scales(network, network[pattern.projection], made)[opposite]
+    given = pattern.scales(projection.sender, projection.receiver, synapses)
+    return checked_scales(projection.name, given, synapses.size)
+
+
+def checked_scales(projection: str, values: Any, count: int) -> NDArray[np.float32]:
+    values = np.asarray(values, np.float32)
+    if values.shape != (count,) or not ((values > 0) & np.isfinite(values)).all():
+        raise ValidationError(f"{projection} needs {count} finite scales above 0, in a row.")
+    return values
+
+
 def draw_weights(projection: Projection, synapses: Synapses, seed: int, out: NDArray[Any]) -> None:
     rule = projection.weights
     if not isinstance(rule, FirstWeights):

@@ -108,6 +108,17 @@ class Pattern(Parameters):
         """
         return getattr(self.connect(sender, receiver, np.random.default_rng(0)), "size", 0)
 
+    @property
+    def scaled(self) -> bool:
+        """Whether each synapse has a scale. A subclass that says so defines `scales`."""
+        return False
+
+    def scales(self, sender: Layer, receiver: Layer, synapses: Synapses) -> ArrayLike:
+        """Return a factor above 0 for each synapse's weight, which learning then keeps to."""
+        raise ValidationError(
+            f"{type(self).__name__} is `scaled`, so it needs the method `scales`."
+        )
+
     def _require_equal(self, what: str, sender: Layer, receiver: Layer) -> None:
         sent, received = getattr(sender, what), getattr(receiver, what)
         if sent != received:
@@ -242,7 +253,7 @@ class Mask(Pattern, kw_only=False):
 
 
 class Reverse(Pattern, kw_only=False):
-    """The synapses of an earlier projection, each running the other way."""
+    """The synapses of an earlier projection, each running the other way with the same scale."""
 
     projection: str
     """The name of the projection that runs the other way."""

@@ -231,6 +231,13 @@ class Network:
             )
         return self.synapse_count(forward)
 
+    def is_scaled(self, projection: Projection) -> bool:
+        """Return whether its synapses have scales, in the variable `wt_scale`."""
+        if isinstance(projection.pattern, Reverse):
+            forward = self[projection.pattern.projection]
+            return projection.weights is not None and self.is_scaled(forward)
+        return projection.pattern.scaled
+
     def check(self) -> None:
         """Raise a ValidationError unless the network can be built as it stands."""
         if not self.layers:
@@ -262,6 +269,8 @@ class Network:
                     f"{part.name} would have {count:,} synapses ({count * 4 / 1e9:,.1f} GB of "
                     f"weights). The limit is {MAX_SYNAPSES:,}."
                 )
+            if part.pattern.scaled and part.weights is None:
+                raise ValidationError(f"{part.name} has no weights for its pattern's scales.")
             if (part.sender.grows or part.receiver.grows) and not part.pattern.regular:
                 raise ValidationError(
                     f"{part.name} touches a growing layer, so it cannot use "

@@ -37,6 +37,7 @@ def save_weights(sim: Simulator, path: FilePath) -> None:
             projection.sender.name,
             *sim.synapses(projection),
             sim[f"{projection.name}.wt"],
+            sim[scales] if (scales := f"{projection.name}.wt_scale") in variables else None,
             metadata=metadata(projection.name, {"GScale": "gscale"}),
         )
 
@@ -143,13 +144,20 @@ class _Fit:
                 f"({sizes[0]} to {sizes[1]} units). To keep the others, pass partial=True"
             )
         else:
-            values = self.sim[f"{projection.name}.wt"].copy()
-            values[np.searchsorted(own, listed)] = path.weights
-            self.values[f"{projection.name}.wt"] = values
-            if path.scales is not None and projection.rule:
+            places, is_scaled = np.searchsorted(own, listed), self.sim.network.is_scaled(projection)
+            # Scales go first, since setting them moves the weights.
+            for name, given in (
+                ("wt_scale", path.scales if is_scaled else None),
+                ("wt", path.weights),
+            ):
+                if given is not None:
+                    address = f"{projection.name}.{name}"
+                    self.values[address] = self.sim[address].copy()
+                    self.values[address][places] = given
+            if path.scales is not None and projection.rule and not is_scaled:
                 self.dropped.append(
                     f"the synapses' scales in {projection.name} (the weights include them, but "
-                    "learning will not keep to them)"
+                    "learning keeps to them only with a pattern that has scales)"
                 )
 
     def check_whole(self) -> None:

@@ -3,7 +3,7 @@
 from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
 from neurosim.kernels import clip, fan_out, synapse
 from neurosim.leabra.units import Units
-from neurosim.leabra.weights import Contrast, bounded, enhanced, renewed
+from neurosim.leabra.weights import Contrast, bounded, renew
 
 
 def require_phases(rule: Mechanism, site: Site) -> None:
@@ -60,5 +60,4 @@ class CHL(Mechanism):
                 hebb = receiver.act_p[r] * (self.m * plus - before)
                 moved = bounded(before, error_rate * error, self.soft_bound) + hebbian_rate * hebb
                 self.lwt[k] = after = clip(moved, 0, 1)
-                weight = enhanced(self.contrast, after)
-                projection.wt[k] = renewed(after != before, weight, projection.wt[k])
+                renew(projection, k, after != before, self.contrast, after)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from neurosim import Parameters, ValidationError, param
+from neurosim import Parameters, ValidationError, View, param
 from neurosim.kernels import Power, at_least, clip, peak, raised, where
 
 
@@ -12,11 +12,6 @@ def bounded(weight: float, change: float, soft: bool) -> float:
     """Add a change and keep the weight in 0..1. A soft bound shrinks steps towards either end."""
     room = where(change > 0, 1 - weight, weight)
     return clip(weight + (change * room if soft else change), 0, 1)
-
-
-def renewed(changed: bool, new: float, old: float) -> float:
-    """Choose between two weights. A plain `where` would become a masked store, which is slow."""
-    return peak(where(changed, new, 0), where(changed, 0, old))
 
 
 class Contrast(Parameters):
@@ -38,7 +33,8 @@ class Contrast(Parameters):
         """The inverse, for an array of weights."""
         if not ((weights >= 0) & (weights <= 1)).all():
             raise ValidationError(
-                f"Weights that learn lie in 0..1, not {weights.min():g} to {weights.max():g}."
+                f"Weights that learn lie in 0..1, not {weights.min():g} to {weights.max():g}. "
+                "Where synapses have scales, that holds for each weight over its scale."
             )
         # In float32, NumPy's powers differ from one CPU to another.
         strong, weak = np.power([weights, 1 - weights], 1 / self.gain, dtype=np.float64)
@@ -48,6 +44,15 @@ class Contrast(Parameters):
 def enhanced(contrast: Contrast, weight: float) -> float:
     strong = raised(weight, contrast.power)
     return strong / (strong + raised(contrast.offset * (1 - weight), contrast.power))
+
+
+def renew(projection: View, k: int, changed: bool, contrast: Contrast, linear: float) -> None:
+    """Work out a weight from its linear one, if that has changed."""
+    new = enhanced(contrast, linear)
+    if projection.scaled:
+        new *= projection.wt_scale[k]
+    # A plain `where` would become a masked store, which is slow.
+    projection.wt[k] = peak(where(changed, new, 0), where(changed, 0, projection.wt[k]))
 
 
 class Balance(Parameters):

@@ -24,7 +24,7 @@ def write(state: State, address: str, values: ArrayLike) -> None:
     entry = state.catalogue.find(address)
     if np.dtype(entry.variable.dtype).kind != "f":
         raise ValidationError(f"{address} is a count or index that its mechanism keeps.")
-    if entry.is_weight:
+    if entry.is_weight or entry.is_scale:
         refuse_while_settling(state, f"set {address}")
     values_now = state.arrays[entry.address].reshape(entry.shape).copy()
     index = growth.in_use(state, entry)

@@ -71,7 +71,8 @@ class Interventions:
         levels = dict.fromkeys(state.catalogue.with_companions(entry), wanted)
         for each in levels:
             if each is not entry and each.variable.follows:
-                levels[each] = np.asarray(each.variable.follows[1](each.mechanism, wanted))
+                leader = state.unscaled(entry, wanted, chosen)
+                levels[each] = np.asarray(each.variable.follows[1](each.mechanism, leader))
         for each, level in levels.items():
             held = self.held.setdefault(each.address, np.full(each.size, np.nan, np.float32))
             held[chosen] = level
@@ -194,6 +195,8 @@ class Interventions:
 
 
 def _require_holdable(entry: Entry, address: str) -> None:
+    if entry.is_scale:
+        raise ValidationError(f"{address} never changes by itself. Set it instead.")
     if growth.touches_growth(entry.part) or np.dtype(entry.variable.dtype).kind != "f":
         raise ValidationError(f"{address} cannot be held: it may grow, or is not a real number.")
 
