@@ -1,8 +1,7 @@
 """Face categories, bottom-up and top-down: chapter 3 of Computational Cognitive Neuroscience
 (O'Reilly, Munakata, Frank, Hazy and contributors), with the parameters of its `ch3/faces`.
 
-Departure: the original switches the category layers' type between Compare and Input. Here they
-are always Input layers, which run free on a trial that gives them no pattern.
+The network is that of the experiment `ccn-faces`.
 """
 
 import sys
@@ -10,37 +9,7 @@ import sys
 import numpy as np
 
 import neurosim as ns
-from neurosim import leabra
-
-CATEGORIES = {
-    "Emotion": ["happy", "sad"],
-    "Gender": ["female", "male"],
-    "Identity": ["Alberto", "Betty", "Lisa", "Mark", "Wendy", "Zane", *["unused"] * 4],
-}
-SHEET = {
-    "Path": {"Path.Learn.Learn": False},
-    "Layer": {"Layer.Inhib.ActAvg.Init": 0.15, "Layer.Inhib.ActAvg.Fixed": True},
-    "#Input": {
-        "Layer.Inhib.Layer.Gi": 2.0,
-        "Layer.Act.Clamp.Hard": False,
-        "Layer.Act.Clamp.Gain": 0.2,
-    },
-    "#Identity": {"Layer.Inhib.Layer.Gi": 3.6},
-    "#Gender": {"Layer.Inhib.Layer.Gi": 1.6},
-    "#Emotion": {"Layer.Inhib.Layer.Gi": 1.3},
-}
-
-
-def build(weights: str) -> ns.Simulator:
-    net = ns.Network("Faces", [ns.Phase("minus", 15), ns.Phase("plus", 5)])
-    net.add(leabra.Input("Input", (16, 16)))
-    for name, labels in CATEGORIES.items():
-        net.add(leabra.Input(name, len(labels), labels=labels))
-        net.connect("Input", name, feedback=1.0)
-    ns.apply_sheet(net, SHEET)
-    sim = ns.Simulator(net)
-    ns.io.load_weights(sim, weights, lossy=True)  # like Go Emergent, drop C++ biases
-    return sim
+from neurosim.models.textbook.faces import CATEGORIES, build
 
 
 def categorize(sim: ns.Simulator, face: np.ndarray) -> dict[str, str]:

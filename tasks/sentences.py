@@ -6,7 +6,7 @@ import numpy as np
 
 from neurosim.describe.trials import Trials
 from neurosim.errors import ValidationError
-from neurosim.tasks.grammar import Grammar
+from neurosim.tasks.sentence_rules import Grammar
 from neurosim.tasks.symbols import one_hot
 
 CORE = ("Agent", "Action", "Patient")

@@ -9,11 +9,11 @@ from neurosim import leabra
 from neurosim.models.textbook.book import BOOK, HEBBIAN, expecting
 
 
-def hiding(place: int, delay: int) -> list[tuple[Any, ...]]:
+def hiding(place: int, delay: int, lid_first: float = 0.15) -> list[tuple[Any, ...]]:
     """Return the steps of one game, each with how striking the places, the lid and the toy are."""
     toy, lid = (np.where(np.arange(2) == place, level, 0.1) for level in (0.95, 0.5))
     steps = [
-        ("start", (0.15, 0.15), 0.15, 0),
+        ("start", (0.15, 0.15), lid_first, 0),
         *[("toy", toy, 0.1, 0.95)] * 3,
         ("lid", lid, 0.5, 0.5),
     ]
@@ -24,7 +24,7 @@ def hiding(place: int, delay: int) -> list[tuple[Any, ...]]:
     name="ccn-a-not-b",
     runs=1,
     source=BOOK,
-    sweep={"recurrence": [0.4, 0.58, 0.7]},
+    sweep={"recurrence": [0.4, 0.58, 0.62, 0.7]},
     published=lambda s: (
         {"reaches_b": s["recurrence"] == 0.7}
         if s["delay"] == 3 and s["recurrence"] in (0.4, 0.7)
@@ -70,7 +70,7 @@ def a_not_b(seed: int, recurrence: float = 0.4, delay: int = ns.param(3, low=0))
     )
 
     sim = ns.Simulator(net, seed=seed)
-    for block in (hiding(0, 1) * 4, hiding(0, delay) * 2, hiding(1, delay)):  # practice, A, B
+    for block in (hiding(0, 1) * 4, hiding(0, delay, 0) * 2, hiding(1, delay)):  # practice, A, B
         steps, places, lids, toys = (np.array(column) for column in zip(*block, strict=True))
         shown = {"Location": np.pad(places, [(0, 0), (0, 1)]), "Reach": np.zeros((len(block), 3))}
         shown |= {"Cover": np.outer(lids, (1, 0)), "Toy": np.outer(toys, (1, 0))}

@@ -18,7 +18,7 @@ def neuron(seed: int, leak: float = 0.3, noise: float = 0.0, adaptation: bool = 
     """How much excitation makes a neuron fire, and does a rate code follow its spikes?
 
     `threshold` is the least excitation that gives a spike, to the nearest 0.01. `rate_match` is the
-    correlation of the two codes over all levels, and `slowing` the last interval over the first.
+    correlation of the two codes over all levels, and `spikes` their number at all levels together.
     """
     net = ns.Network("neuron", [ns.Phase("minus", 160), ns.Phase("plus", 40)])
     for name, kind in [("Spiking", leabra.SpikingNeuron), ("Rate", leabra.Neuron)]:
@@ -36,7 +36,6 @@ def neuron(seed: int, leak: float = 0.3, noise: float = 0.0, adaptation: bool = 
         sim.run_cycles(cycles)
     seen = {str(name): rows.values[:, 0] for name, rows in recording.data.data_vars.items()}
     firing = LEVELS[seen["Spiking.spike"].any(axis=0)]
-    intervals = np.diff(np.flatnonzero(seen["Spiking.spike"][:, SHOWN]))
     rates = {name: seen[f"{name}.act"][159] for name in ("Spiking", "Rate")}
 
     def showcase() -> dict[str, Any]:
@@ -50,6 +49,6 @@ def neuron(seed: int, leak: float = 0.3, noise: float = 0.0, adaptation: bool = 
     measures = {
         "threshold": firing[0] - 0.005 if len(firing) else None,
         "rate_match": ns.analysis.similarity(list(rates.values()))[0, 1],
-        "slowing": intervals[-1] / intervals[0] if len(intervals) else None,
+        "spikes": seen["Spiking.spike"].sum(),
     }
     return ns.Result(measures, showcase=showcase)

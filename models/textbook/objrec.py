@@ -11,7 +11,12 @@ from neurosim.models.textbook.book import BOOK
 from neurosim.tasks.figures import stroke_figures
 
 OLD, NEW = np.arange(18), np.arange(18, 20)
-PUBLISHED = {"old_error": 0.045, "new_error_before": 1, "new_error_after": 0.22}
+PUBLISHED = {
+    "old_error": 0.011,
+    "old_error_after": 0.029,
+    "new_error_before": 1,
+    "new_error_after": 0.22,
+}
 
 
 def build() -> ns.Network:
@@ -35,7 +40,7 @@ def objrec(
     """Do features that were learned on 18 objects serve for 2 new ones?
 
     The new ones are taught for a fifth as many epochs, while V4 stays as it is. `tests` is the
-    number of views of each object. The book's `old_error` is that of its worst object.
+    number of views of each object.
     """
     objects = ndimage.gaussian_filter(
         np.pad(stroke_figures(), [(0, 0), (50, 50), (50, 50)]), (0, 1, 1)

@@ -24,7 +24,7 @@ def v1rf(seed: int, lateral: float = 0.2, epochs: int = ns.param(100, low=1)) ->
 
     `lateral` is the share of their input that they give each other, and `neighbour_likeness` the
     correlation of their receptive fields. The book's figures are those of its trained weights,
-    which saw photographs. Ours see overlapping discs.
+    which saw photographs. Ours see overlapping squares.
     """
     net = ns.Network("V1")
     retina = [net.add(leabra.Input(name, (12, 12))) for name in ("On", "Off")]

@@ -112,7 +112,9 @@ class Trials(Mapping[str, NDArray[Any]]):
             cycles: The trial ends after this many, as with `Simulator.end_trial`.
             learn: False keeps a trial from learning, even in training.
         """
-        self._require(roles if isinstance(roles, Mapping) else ())
+        for name in roles if isinstance(roles, Mapping) else ():
+            if name not in self.patterns and name not in self.undecided:
+                raise UnknownNameError("A role is given, but no pattern, for", name, self.patterns)
         copy = self.take(slice(None))
         copy.controls = {
             **self.controls,

@@ -13,6 +13,8 @@ class MeanActivity(Mechanism):
     """In cycles."""
 
     act_avg = Variable("unit", learned=True)
+    mean_act_avg = Variable("one", logged=True)
+    """Its mean over the layer, at the end of the trial."""
 
     rate = rate_of("tau")
 
@@ -20,6 +22,10 @@ class MeanActivity(Mechanism):
     def follow(self, layer: View) -> None:
         for i in lanes(layer.size):
             self.act_avg[i] += self.rate * (layer.act[i] - self.act_avg[i])
+
+    @kernel("trial_end")
+    def log(self, layer: View) -> None:
+        self.mean_act_avg[0] = mean(self.act_avg, 0, layer.size)
 
 
 class PatternActivity(ExpectedActivity):

@@ -22,6 +22,8 @@ def _cortex() -> ns.Network:
     net.add(leabra.Input("Soft", 4, clamp=leabra.InputClamp(hard=False)))
     settling = leabra.ReactionTime(settled=0.01, stop=net.add(ns.Signal("answered", ends="trial")))
     net.add(leabra.Target("Output", 4))
+    net.add(leabra.Visible("Seen", 4, noise=leabra.UnitNoise()))
+    net.add(leabra.Hidden("Spiking", 4, neuron=leabra.SpikingNeuron(), adaptation=leabra.KNa()))
     net.add(leabra.Target("Timed", 4, response=settling))
     kinds = [leabra.FFFB(), leabra.FFFB(max_vs_avg=0.5), leabra.KWTA(), leabra.AverageKWTA()]
     for number, kind in enumerate([*kinds, leabra.SoftWTA()]):

@@ -54,6 +54,26 @@ def cortex(rng):
     return net, {name: _rows(rng, units, 0.2) for name, units in sizes.items()}
 
 
+def roles_and_spikes(rng):
+    net = ns.Network("roles and spikes", [ns.Phase("minus", 30), ns.Phase("plus", 10)])
+    net.add(leabra.Input("Input", 6, expected=leabra.PatternActivity()))
+    cell = leabra.SpikingNeuron(decay=0.5, max_hz=300)
+    net.add(leabra.Hidden("Spiking", 6, neuron=cell, adaptation=leabra.KNa()))
+    net.set("Spiking.inhibition.gi", 0.8)
+    net.add(
+        leabra.Hidden("Noisy", 4, noise=leabra.UnitNoise(), mean_activity=leabra.MeanActivity())
+    )
+    net.add(leabra.Visible("Seen", 3))
+    net.add(leabra.Visible("Hinted", 3, clamp=leabra.RoleClamp(hard=False, mix=0.5)))
+    net.connect("Input", "Spiking", feedback=1.0)
+    net.connect("Input", "Noisy")
+    net.connect("Noisy", "Spiking")
+    for name in ("Seen", "Hinted"):
+        net.connect("Spiking", name, feedback=0.3)
+    inputs = [None if rng.random() < 0.2 else rng.random(6) < 0.5 for _ in range(TRIALS)]
+    return net, {"Input": inputs, "Seen": _rows(rng, 3, 0.2), "Hinted": _rows(rng, 3, 0.2)}
+
+
 def temporal_differences(rng):
     net = ns.Network("TD", [ns.Phase(*phase) for phase in SHORT])
     dopamine = net.add(ns.Signal("dopamine"))
@@ -154,6 +174,7 @@ def classifier(rng):
 
 HOSTS = [
     cortex,
+    roles_and_spikes,
     temporal_differences,
     actor_critic,
     working_memory,
