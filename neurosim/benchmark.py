@@ -39,6 +39,8 @@ class Workload:
     """As a peer gets them. `epochs` is among them."""
     make: Callable[[], tuple[Network, Task]]
     seed: int = 0
+    score: str = "sse"
+    """The column of the log that is reported as `sse`."""
 
     def run(self, **settings: Any) -> dict[str, float]:
         """Train a new network. Building and compiling are not timed."""
@@ -52,7 +54,7 @@ class Workload:
         return {
             "cpu_ms_per_trial": 1000 * cpu / sim.trial,
             "wall_ms_per_trial": 1000 * wall / sim.trial,
-            "sse": float(log["sse"].iloc[-1]),
+            "sse": float(log[self.score].iloc[-1]),
         }
 
     def run_peer(self, peer: Path) -> float:

@@ -6,6 +6,15 @@ from neurosim.leabra.adaptation import Channel, KNa, Noise
 from neurosim.leabra.averages import Averages
 from neurosim.leabra.chl import CHL
 from neurosim.leabra.clamping import InputClamp, TargetClamp
+from neurosim.leabra.context import Burst, BurstTiming, Context, ContextXCAL
+from neurosim.leabra.deep import (
+    Corticothalamic,
+    DeepArea,
+    Pulvinar,
+    Superficial,
+    add_deep_area,
+    connect_context,
+)
 from neurosim.leabra.dopamine import (
     DeltaRule,
     Dopamine,
@@ -17,13 +26,16 @@ from neurosim.leabra.dopamine import (
     ValueTarget,
 )
 from neurosim.leabra.generec import GeneRec
+from neurosim.leabra.hippocampus import Hippocampus, add_hippocampus
 from neurosim.leabra.inhibition import FFFB, Inhibition, SelfInhibition
 from neurosim.leabra.kwta import KWTA, AverageKWTA, SoftWTA
 from neurosim.leabra.layers import Hidden, Input, Layer, Target
 from neurosim.leabra.neuron import Neuron
+from neurosim.leabra.pulvinar import Drive, Driver
 from neurosim.leabra.rate import NXX1
 from neurosim.leabra.response import ReactionTime
 from neurosim.leabra.sending import Axons, Excitatory, ExpectedActivity, Inhibitory
+from neurosim.leabra.theta import EchoClamp, ThetaCHL, ThetaXCAL
 from neurosim.leabra.units import QUARTERS, Units
 from neurosim.leabra.weights import Balance, Contrast
 from neurosim.leabra.xcal import XCAL
@@ -40,16 +52,26 @@ __all__ = [
     "Averages",
     "Axons",
     "Balance",
+    "Burst",
+    "BurstTiming",
     "Channel",
     "Cholinergic",
+    "Context",
+    "ContextXCAL",
     "Contrast",
+    "Corticothalamic",
     "Critic",
+    "DeepArea",
     "DeltaRule",
     "Dopamine",
+    "Drive",
+    "Driver",
+    "EchoClamp",
     "Excitatory",
     "ExpectedActivity",
     "GeneRec",
     "Hidden",
+    "Hippocampus",
     "Inhibition",
     "Inhibitory",
     "Input",
@@ -59,18 +81,25 @@ __all__ = [
     "Neuron",
     "Noise",
     "PredictionError",
+    "Pulvinar",
     "ReactionTime",
     "Reinforcement",
     "RewardPrediction",
     "Salience",
     "SelfInhibition",
     "SoftWTA",
+    "Superficial",
     "TDRule",
     "Target",
     "TargetClamp",
     "TemporalDifference",
+    "ThetaCHL",
+    "ThetaXCAL",
     "Units",
     "ValuePrediction",
     "ValueTarget",
     "add_actor_critic",
+    "add_deep_area",
+    "add_hippocampus",
+    "connect_context",
 ]  # fmt: skip

@@ -4,8 +4,7 @@ import numpy as np
 
 from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, kernel, param
 from neurosim.kernels import at_least, lanes
-from neurosim.leabra.clamping import TargetClamp
-from neurosim.leabra.units import is_dead, living_mean, rate_of
+from neurosim.leabra.units import is_dead, is_taught, living_mean, rate_of
 
 
 class Averages(Mechanism):
@@ -68,7 +67,7 @@ class Averages(Mechanism):
     @derived
     def most_hebbian(self, site: Site) -> float:
         """A target layer learns from its errors alone."""
-        return 0.0 if isinstance(getattr(site.part, "clamp", None), TargetClamp) else 1.0
+        return 0.0 if is_taught(site.part) else 1.0
 
     @kernel("trial_start")
     def update_long(self, layer: View, clock: View) -> None:

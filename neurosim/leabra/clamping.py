@@ -156,6 +156,7 @@ class TargetClamp(Clamp):
     """1 if that unit is one of the target's most active."""
 
     plus = plus_phase
+    teaches = True
 
     @property
     def least_answer(self) -> float:

@@ -6,8 +6,13 @@ from typing import Any
 import neurosim as ns
 from neurosim.leabra.adaptation import KNa
 from neurosim.leabra.clamping import InputClamp, TargetClamp
+from neurosim.leabra.context import Context
 from neurosim.leabra.inhibition import FFFB, SelfInhibition
+from neurosim.leabra.learning import SmoothedRule
+from neurosim.leabra.theta import EchoClamp, ThetaCHL, ThetaXCAL
+from neurosim.leabra.units import QUARTERS, is_taught
 from neurosim.leabra.weights import Balance
+from neurosim.leabra.xcal import XCAL
 
 _FFFB = {
     "Gi": "gi",
@@ -59,6 +64,12 @@ LAYER_NAMES = {
         "AvgL.LrnMin": "hebbian_min", "AvgL.LrnMax": "hebbian_max",
         "AvgL.ErrMod": "error_modulated", "AvgL.ModMin": "error_min", "CosDiff.Tau": "error_tau",
     }),
+    **_under("Burst", "burst", {"ThrAbs": "least", "ThrRel": "relative"}),
+    **_under("Pulvinar", "drive", {
+        "DriversOff": "off", "DriveScale": "scale", "MaxInhib": "takeover", "Binarize": "binary",
+        "BinThr": "binary_threshold", "BinOn": "binary_on", "BinOff": "binary_off",
+        "AvgMix": "mean_share", "NoTopo": "all_pools",
+    }),
 }  # fmt: skip
 
 PROJECTION_NAMES = {
@@ -75,6 +86,9 @@ PROJECTION_NAMES = {
         "WtBal.LoGain": "balance.low_gain", "WtBal.HiThr": "balance.high",
         "WtBal.HiGain": "balance.high_gain",
     }),
+    **_under("CHL", "rule", {
+        "Hebb": "hebbian", "SAvgCor": "sparse_correction", "SAvgThr": "least_activity",
+    }),
 }  # fmt: skip
 
 _MECHANISMS = {
@@ -84,14 +98,19 @@ _MECHANISMS = {
     "Act.KNa.On": ("adaptation", KNa),
 }
 _CHANNELS = {"Act.KNa.Fast.On": "fast", "Act.KNa.Med.On": "medium", "Act.KNa.Slow.On": "slow"}
+_QUARTER_LISTS = {"Burst.BurstQtr": "burst.phases", "Pulvinar.BurstQtr": "drive.phases"}
+_PATH_TYPES = {ThetaXCAL: "EcCa1Path", ThetaCHL: "CHLPath", Context: "CTCtxtPath"}
 
 LAYER_SWITCHES = {
+    **_QUARTER_LISTS,
     **{key: slot for key, (slot, _) in _MECHANISMS.items()},
     **{key: f"adaptation.{channel}.rise" for key, channel in _CHANNELS.items()},
     **dict.fromkeys(["Act.Clamp.Avg", "Act.Clamp.AvgGain"], "clamp.mix"),
 }
 PROJECTION_SWITCHES = {
     "Learn.Learn": "rule",
+    "CHL.On": "rule",
+    "CHL.MinusQ1": "rule.minus",
     **dict.fromkeys(["Learn.WtBal.On", "Learn.WtBal.Targs"], "rule.balance"),
     **dict.fromkeys(["Learn.XCal.SetLLrn", "Learn.XCal.LLrn"], "rule.hebbian"),
     **dict.fromkeys(["WtInit.Mean", "WtInit.Var", "WtInit.Sym"], "weights"),
@@ -107,17 +126,23 @@ def classes(part: Any) -> set[str]:
             "Lateral": part.sender is part.receiver,
         }
         kind = next((kind for kind, fits in kinds.items() if fits), "Forward")
-        return {kind, f"{kind}Path"}
-    if isinstance(part.clamp, InputClamp | TargetClamp):
+        held = map(type, part.mechanisms().values())
+        return {kind, f"{kind}Path", *(_PATH_TYPES[each] for each in held if each in _PATH_TYPES)}
+    if isinstance(part.clamp, InputClamp | TargetClamp | EchoClamp):
         kind = "Input" if isinstance(part.clamp, InputClamp) else "Target"
         return {kind, f"{kind}Layer"}
     kind = type(part).__name__
-    return {"SuperLayer" if kind == "Hidden" else f"{kind}Layer"}
+    theirs = {"Hidden": "Super", "Superficial": "Super", "Corticothalamic": "CT"}
+    return {f"{theirs.get(kind, kind)}Layer"}
 
 
 def names(part: Any) -> dict[str, str]:
     if isinstance(part, ns.Projection):
-        return PROJECTION_NAMES | PROJECTION_SWITCHES
+        known = PROJECTION_NAMES | PROJECTION_SWITCHES
+        # Other rules have a `hebbian` and a `minus` too, and CHL's `hebbian` is not XCAL's.
+        is_chl = hasattr(part.rule, "sparse_correction")
+        foreign = ("Learn.XCal.SetLLrn", "Learn.XCal.LLrn") if is_chl else ("CHL.",)
+        return {key: ours for key, ours in known.items() if not key.startswith(foreign)}
     return LAYER_NAMES | LAYER_SWITCHES
 
 
@@ -125,11 +150,22 @@ def switched(part: Any, values: Mapping[str, Any]) -> dict[str, Any]:
     """Emergent switches a mechanism on or off where we have one, or None."""
     given = {key: values[key] for key in values if key in LAYER_SWITCHES | PROJECTION_SWITCHES}
     for key, value in given.items():
-        if isinstance(value, str) or isinstance(value, bool) == (key in _NUMBERS):
+        if key in _QUARTER_LISTS:
+            given[key] = _phases(value, f"{key} of {part.name}")
+        elif isinstance(value, str) or isinstance(value, bool) == (key in _NUMBERS):
             wanted = "a number" if key in _NUMBERS else "true or false"
             raise ns.ValidationError(f"{key} of {part.name} must be {wanted}, not {value!r}.")
     translate = _projection_switches if isinstance(part, ns.Projection) else _layer_switches
     return {key: value for key, value in translate(part, given).items() if key in given}
+
+
+def _phases(quarters: Any, label: str) -> tuple[str, ...]:
+    """Emergent writes quarters as "Q2|Q4", or lists them from 0."""
+    words = quarters.split("|") if isinstance(quarters, str) else quarters
+    known = {key: each.name for n, each in enumerate(QUARTERS) for key in (str(n), f"Q{n + 1}")}
+    if not isinstance(words, list | tuple) or not {*map(str, words)} <= known.keys():
+        raise ns.ValidationError(f"{label} must be like 'Q2|Q4' or [1, 3], not {quarters!r}.")
+    return tuple(known[str(word)] for word in words)
 
 
 def _layer_switches(layer: Any, given: dict[str, Any]) -> dict[str, Any]:
@@ -142,6 +178,7 @@ def _layer_switches(layer: Any, given: dict[str, Any]) -> dict[str, Any]:
     for key, channel in _CHANNELS.items():
         rise = getattr(layer.adaptation or KNa(), channel).rise or getattr(KNa(), channel).rise
         ours[key] = rise if given.get(key) else 0
+    ours |= {key: given.get(key) for key in _QUARTER_LISTS}
     mix = getattr(layer.clamp, "mix", None)
     return ours | _gated(given, "Act.Clamp.Avg", "Act.Clamp.AvgGain", mix, default=0.2)
 
@@ -153,15 +190,20 @@ def _projection_switches(projection: Any, given: dict[str, Any]) -> dict[str, An
             f"{projection.name} has no learning rule to switch on. Give it one, as in "
             "{'rule': leabra.XCAL()}."
         )
+    if given.get("CHL.On") is False and rule is not None:
+        rule = XCAL(**{k: v for k, v in rule.values().items() if k in SmoothedRule.fields()})
     balance = getattr(rule, "balance", None)
-    into_target = isinstance(projection.receiver.clamp, TargetClamp)
+    into_target = is_taught(projection.receiver)
     balanced = given.get("Learn.WtBal.On", balance is not None) and (
         not into_target or given.get("Learn.WtBal.Targs", balance is not None)
     )
     balance = (balance or Balance()) if balanced else None
     hebbian = getattr(rule, "hebbian", None)
     return {
-        "Learn.Learn": rule if given.get("Learn.Learn") else None,
+        **dict.fromkeys(
+            ["Learn.Learn", "CHL.On"], rule if given.get("Learn.Learn", True) else None
+        ),
+        "CHL.MinusQ1": QUARTERS[0].name if given.get("CHL.MinusQ1") else "minus",
         **dict.fromkeys(["Learn.WtBal.On", "Learn.WtBal.Targs"], balance),
         **_gated(given, "Learn.XCal.SetLLrn", "Learn.XCal.LLrn", hebbian, default=1.0),
         **dict.fromkeys(["WtInit.Mean", "WtInit.Var", "WtInit.Sym"], _initial(projection, given)),

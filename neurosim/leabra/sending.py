@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from neurosim import (
     Mechanism,
+    PoolToPool,
     Projection,
     Reference,
     Site,
@@ -23,6 +24,8 @@ from neurosim.leabra.units import living_mean
 
 LARGE = 100_000
 """Synapses."""
+SPREAD_SYNAPSES, SPREAD_CELLS, SPREAD_DENSITY = 5000, 2**22, 0.2
+"""The least synapses, most pairs of units and least share of them joined, for `is_spread`."""
 
 
 class Axons(Mechanism):
@@ -77,6 +80,11 @@ class ExpectedActivity(Mechanism):
         return () if self.fixed else ("initial", "use_first")
 
     @property
+    def terms(self) -> tuple[float, float]:
+        """The expected activity is the first of these plus the second times `act_p_avg`."""
+        return (self.initial, 0.0) if self.fixed else (0.0, self.adjust)
+
+    @property
     def first_rate(self) -> float:
         return 0.5 if self.use_first else 1 / self.tau
 
@@ -110,6 +118,10 @@ class Excitatory(Mechanism):
     """Whether `delivered` has been kept since the trial started."""
     fresh = Variable("receiver", when="is_large", working=True)
     active = Variable("sender", dtype=np.uint32, when="is_large", working=True)
+    spread = Variable(lambda _, site: (_cells(site),), when="is_spread", working=True)
+    """The weights as full rows, with 0 where there is no synapse."""
+    is_current = Variable("sender", when="is_spread", working=True)
+    """Whether a sender's row has been copied there in this phase."""
 
     def check(self, site: Site) -> None:
         sender = site.part.sender
@@ -165,14 +177,19 @@ class Excitatory(Mechanism):
         return int(self.value("full", site) and site.network.synapse_count(site.part) > LARGE)
 
     @derived
+    def is_spread(self, site: Site) -> int:
+        """Whether so few synapses are missing that adding whole rows beats picking receivers."""
+        count, cells = site.network.synapse_count(site.part), _cells(site)
+        is_dense = max(SPREAD_SYNAPSES, SPREAD_DENSITY * cells) <= count < cells <= SPREAD_CELLS
+        return int(is_dense and not isinstance(site.part.pattern, PoolToPool))
+
+    @derived
     def expectation(self, site: Site) -> tuple[float, float]:
-        """The sender's expected activity is the first of these plus the second times its mean."""
-        expected = site.part.sender.expected
-        return (expected.initial, 0.0) if expected.fixed else (0.0, expected.adjust)
+        return site.part.sender.expected.terms
 
     @kernel("trial_start")
     def set_scale(self, sender: View, clock: View) -> None:
-        _set_scale(self, sender, clock)
+        work_out_scale(self, sender, clock)
         self.keeps_count[0] = 1
         for r in range(len(self.delivered)):
             self.delivered[r] = 0
@@ -182,12 +199,17 @@ class Excitatory(Mechanism):
     def rescale(self, projection: View, sender: View, clock: View) -> None:
         """Receivers hold the sum of what was sent, so they get the difference that it makes."""
         before = self.gscale[0] * self.sent_gain[0]
-        _set_scale(self, sender, clock)
+        work_out_scale(self, sender, clock)
         more = self.gscale[0] * self.sent_gain[0] - before
         for s in range(sender.size if more != 0 else 0):
             if sender.act_sent[s] != 0:
-                _add_row(self.target, projection, s, more * sender.act_sent[s])
+                add_row(self.target, projection, s, more * sender.act_sent[s])
                 self.keeps_count[0] = 0
+
+    @kernel("phase_start", when="is_spread")
+    def forget_rows(self, sender: View) -> None:
+        for s in lanes(sender.size):
+            self.is_current[s] = 0
 
     @kernel("transmit", parallel=True)
     def transmit(self, projection: View, sender: View) -> None:
@@ -197,10 +219,26 @@ class Excitatory(Mechanism):
             _send_the_fewer(self, projection, sender, count, scale)
         elif self.full:
             _add_rows(self.target, projection.wt, sender.changed, count, sender.act_change, scale)
+        elif self.is_spread:
+            _spread_rows(self, projection, sender.changed, count)
+            _add_rows(self.target, self.spread, sender.changed, count, sender.act_change, scale)
         else:
             for n in range(count):
                 s = sender.changed[n]
-                _add_row(self.target, projection, s, sender.act_change[s] * scale)
+                add_row(self.target, projection, s, sender.act_change[s] * scale)
+
+
+def _cells(site: Site) -> int:
+    return site.part.sender.size * site.part.receiver.size
+
+
+def _spread_rows(self: Excitatory, projection: View, senders: Any, count: int) -> None:
+    for n in range(count):
+        s = senders[n]
+        for j in range(0 if self.is_current[s] else fan_out(projection, s)):
+            k, r = synapse(projection, s, j)
+            self.spread[row(s, len(self.target)) + r] = projection.wt[k]
+        self.is_current[s] = 1
 
 
 def _rivals(site: Site) -> list[Projection]:
@@ -214,7 +252,7 @@ def _rivals(site: Site) -> list[Projection]:
     ]
 
 
-def _set_scale(self: Excitatory, sender: View, clock: View) -> None:
+def work_out_scale(self: Excitatory, sender: View, clock: View) -> None:
     share = self.expectation[0] + self.expectation[1] * sender.act_p_avg[0]
     active = _whole(share * np.float32(sender.size))
     if self.fan_in != sender.size:  # a sample of the senders may hold a few more than its share
@@ -256,15 +294,15 @@ def _nth_row(senders: Any, nth: int, count: int, acts: Any, units: int, scale: f
     return row(s, units), where(nth < count, acts[s] * scale, 0)
 
 
-def _add_row(sums: Any, projection: View, s: int, factor: float) -> None:
+def add_row(sums: Any, projection: View, s: int, factor: float) -> None:
     count = fan_out(projection, s)
     if count == 1:  # vectors that overlap would wait for each other
         k, r = synapse(projection, s, 0)
         sums[r] += factor * projection.wt[k]
         return
-    for j in range(count):
+    for j in lanes(count) if projection.contiguous else range(count):
         k, r = synapse(projection, s, j)
-        sums[r] += factor * projection.wt[k]
+        sums[r] += where(j < count, factor * projection.wt[k], 0)
 
 
 def _whole(count: float) -> int:

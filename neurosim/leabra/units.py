@@ -3,10 +3,12 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from neurosim import (
     Fed,
     Mechanism,
+    Network,
     Phase,
     Site,
     ValidationError,
@@ -16,10 +18,28 @@ from neurosim import (
     kernel,
     param,
 )
-from neurosim.kernels import Real, at_least, lanes, mean, total
+from neurosim.kernels import Real, at_least, lanes, mean, peak, total
 
 QUARTERS = (Phase("q1", 25), Phase("q2", 25), Phase("minus", 25), Phase("plus", 25))
 """A trial. The network's own answer stands at the end of "minus"; "plus" shows the outcome."""
+
+
+def allow_settling(net: Network) -> None:
+    """Lengthen each phase to a quarter, which layers with the usual time constants need."""
+    least = QUARTERS[0].cycles
+    net.schedule = [phase.replace(cycles=max(phase.cycles, least)) for phase in net.schedule]
+
+
+def phase_switches(site: Site, names: tuple[str, ...]) -> NDArray[np.int64]:
+    """Return 1 for each phase that is named and 0 for the others, to index by `clock.phase`."""
+    switches = np.zeros(len(site.network.schedule), np.int64)
+    switches[[site.network.phase_number(name) for name in names]] = 1
+    return switches
+
+
+def is_taught(layer: Any) -> bool:
+    """Return whether a layer's plus phase is imposed on it, as a target's is."""
+    return any(getattr(each, "teaches", False) for each in layer.mechanisms().values())
 
 
 def rate_of(time_constant: str) -> Any:
@@ -144,6 +164,23 @@ def over_living(layer: View, nth: int, size: int) -> Real:
 def living_mean(layer: View, values: Any) -> Real:
     over_all = mean(values, 0, layer.size)
     return over_all * over_living(layer, 0, layer.size) if layer.lesioned else over_all
+
+
+def highest(values: Any) -> Real:
+    """Return the largest of some values, and at least 0."""
+    result = 0.0
+    for i in range(len(values)):
+        result = peak(result, values[i])
+    return result
+
+
+def squared_misses(layer: View, outcome: Any, tolerance: float) -> Real:
+    """Sum the squared errors of the living units whose minus phase is `tolerance` or more off."""
+    sse = 0.0
+    for i in range(layer.size):
+        miss = outcome[i] - layer.act_m[i]
+        sse += miss * miss if abs(miss) >= tolerance and not is_dead(layer, i) else 0
+    return sse
 
 
 def relax_units(neuron: Any, units: View, i: int, amount: float) -> None:

@@ -8,10 +8,14 @@ from neurosim import Parameters, ValidationError, View, param
 from neurosim.kernels import Power, at_least, clip, peak, raised, where
 
 
+def room(weight: float, change: float) -> float:
+    """Return how far a weight can go in the direction of a change."""
+    return where(change > 0, 1 - weight, weight)
+
+
 def bounded(weight: float, change: float, soft: bool) -> float:
     """Add a change and keep the weight in 0..1. A soft bound shrinks steps towards either end."""
-    room = where(change > 0, 1 - weight, weight)
-    return clip(weight + (change * room if soft else change), 0, 1)
+    return clip(weight + (change * room(weight, change) if soft else change), 0, 1)
 
 
 class Contrast(Parameters):

@@ -78,7 +78,7 @@ def _xcal(self: CoactivityRule, x: float, threshold: float) -> float:
 
 def hebbian_term(self: CoactivityRule, receiver: View, r: int, x: float) -> float:
     rate = self.hebbian_terms[0] + self.hebbian_terms[1] * receiver.avg_l_lrn[r]
-    return rate * _xcal(self, x, receiver.avg_l[r])
+    return where(x < self.floor, 0, rate * _xcal(self, x, receiver.avg_l[r]))
 
 
 def _sweep(self: XCAL, projection: View, sender: View, receiver: View, final: bool) -> None:
@@ -118,7 +118,7 @@ def _next_active(self: XCAL, sender: View, s: int) -> int:
 def _drive(self: XCAL, receiver: View, s: int, r: int) -> float:
     x = self.outcome[s] * receiver.avg_s_lrn[r]
     d = self.error_driven * _xcal(self, x, self.expectation[s] * receiver.avg_m[r])
-    return where(x < self.floor, 0, d + hebbian_term(self, receiver, r, x))
+    return where(x < self.floor, 0, d) + hebbian_term(self, receiver, r, x)
 
 
 def _take(self: XCAL, projection: View, k: int, r: int, change: float, final: bool) -> None:

@@ -50,7 +50,9 @@ def compare_rates(tables):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(FOLDER.glob("*.json.gz")) or [ABSENT], ids=lambda path: getattr(path, "name", "")
+    "path",
+    sorted(FOLDER.rglob("*.json.gz")) or [ABSENT],
+    ids=lambda path: getattr(path, "name", ""),
 )
 def test_go_leabra_is_reproduced(path):
     with gzip.open(path) as file:

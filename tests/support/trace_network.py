@@ -3,10 +3,11 @@
 import functools
 
 import numpy as np
+from trace_quirks import GoBurst, GoContext, Undriven
 
 import neurosim as ns
 from neurosim import leabra
-from neurosim.leabra.emergent import LAYER_NAMES, PROJECTION_NAMES
+from neurosim.leabra.emergent import LAYER_NAMES, PROJECTION_NAMES, names
 from neurosim.models.pbwm import emergent, matrix, pfc, thalamus
 
 PHASES = [phase.name for phase in leabra.QUARTERS]
@@ -17,9 +18,37 @@ def phases(quarters):
     return tuple(PHASES[quarter] for quarter in quarters or ())
 
 
-def set_known(net, name, params, names):
+def pattern_of(path):
+    """Return our pattern for a path's `pattern_params`. Its scales are replaced by the trace's."""
+    p = path["pattern_params"]
+
+    def pair(key):
+        return p[f"{key}.Y"], p[f"{key}.X"]
+
+    def gaussian(key):
+        settings = {"sigma": "Sigma", "shift": "CtrMove", "wrap": "Wrap"}
+        settings = {ours: p[f"{key}.{theirs}"] for ours, theirs in settings.items()}
+        return ns.Gaussian(**settings) if p[f"{key}.On"] else None
+
+    shared = {"start": pair("Start"), "wrap": p["Wrap"]}
+    if path["pattern"] == "Circle":
+        step = None if p["AutoScale"] else pair("Scale")
+        bump = {"radius": p["Radius"], "sigma": p["Sigma"] or 1, "peak": p["MaxWt"] or 1}
+        return ns.Circle(step=step, self_connections=p["SelfCon"], **bump, **shared)
+    topography = ns.Topography(
+        low=p["TopoRange.Min"] or 1e-30,
+        high=p["TopoRange.Max"] or 1e-30,
+        tile=gaussian("GaussFull"),
+        pool=gaussian("GaussInPool"),
+    )
+    return ns.Tiles(
+        size=pair("Size"), step=pair("Skip"), reciprocal=p["Recip"], topography=topography, **shared
+    )
+
+
+def set_known(net, name, params, known):
     """Set each parameter that the part has. A trace also lists those of absent mechanisms."""
-    for theirs, ours in names.items():
+    for theirs, ours in known.items():
         *path, key = ours.split(".")
         group = functools.reduce(lambda found, slot: getattr(found, slot, None), path, net[name])
         if theirs in params and group is not None and key in group.fields():
@@ -88,8 +117,36 @@ class TraceNetwork:
                     transmission=leabra.Salience(),
                     rule=None,
                 )
+        for name, layer in self.layers.items():
+            if layer["type"] == "PulvinarLayer":
+                self.add_drivers(self.net[name], layer.get("drivers") or ())
         for path in trace["paths"]:
             self.add_path(path)
+        if trace.get("theta"):
+            self.add_theta(**trace["theta"])
+
+    def add_drivers(self, layer, drivers):
+        for number, name in enumerate(drivers):
+            layer.attach(f"driver{number}", leabra.Driver(source=self.net[name]))
+        driven = sum(self.net[name].pool_size for name in drivers)
+        if driven < layer.pool_size and not layer.drive.off:
+            layer.attach("undriven", Undriven(first=driven, phases=layer.drive.phases))
+
+    def add_theta(self, ec_in, ec_out, ca1, ca3, dg):
+        self.net[ec_out].clamp = leabra.EchoClamp(source=self.net[ec_in], **{
+            key: getattr(self.net[ec_out].clamp, key) for key in leabra.InputClamp.fields()
+        })  # fmt: skip
+        for each in self.net.projections:
+            ends = each.sender.name, each.receiver.name
+            if ends == (ec_in, ca1):
+                each.scale, each.scale_by = 1, {"q2": 0, "minus": 0}
+            elif ends == (ca3, ca1):
+                each.scale, each.scale_by = 1, {"q1": 0, "plus": 0}
+            elif ends == (dg, ca3):
+                each.relative = each.relative or 1e-30
+                each.relative_by = {"q1": 0, "test": 1 / each.relative}
+            else:  # Go works out every scale again, once all layers have started the trial
+                each.scale_by = {"q1": 1}
 
     def signal(self, name, size=1):
         return self.net[name] if name in self.net else self.net.add(ns.Signal(name, size))
@@ -131,6 +188,18 @@ class TraceNetwork:
         } | averages
         if name in self.given and kind not in ("InputLayer", "TargetLayer"):
             slots["clamp"] = LateClamp()
+        if kind == "PulvinarLayer":
+            drive = leabra.Drive(phases=phases(p["Pulvinar.BurstQtr"]))
+            return leabra.Pulvinar(name, shape, **slots, drive=drive)
+        if kind == "CTLayer":
+            timing = leabra.BurstTiming(phases=phases(p["Burst.BurstQtr"]))
+            return leabra.Corticothalamic(name, shape, **slots, burst=timing)
+        if kind == "SuperLayer" and "Burst.BurstQtr" in p:
+            burst = GoBurst(
+                phases=phases(p["Burst.BurstQtr"]),
+                before=phases([quarter - 1 for quarter in p["Burst.BurstQtr"] or ()]),
+            )
+            return leabra.Superficial(name, shape, **slots, burst=burst)
         if kind == "MatrixLayer":
             return matrix.Matrix(name, shape, **slots, **self.matrix_slots(name, shape, p))
         if kind == "GPiThalLayer":
@@ -234,7 +303,11 @@ class TraceNetwork:
         sender, receiver = self.net[path["send"]], self.net[path["recv"]]
         mask = np.zeros((receiver.size, sender.size), bool)
         mask[path["recv_idx"], path["send_idx"]] = True
+        pattern = pattern_of(path) if path.get("pattern_params") else ns.Mask(mask)
         transmission = leabra.Inhibitory if path["type"] == "InhibPath" else leabra.Excitatory
+        if path["type"] == "CTCtxtPath":
+            sends = self.layers[sender.name]["type"] in ("SuperLayer", "CTLayer")
+            transmission = leabra.Context if sends else GoContext
         if isinstance(receiver, thalamus.Thalamus):
             from_go = isinstance(sender, matrix.Matrix)
             transmission = thalamus.GoPathway if from_go else thalamus.NoGoPathway
@@ -242,11 +315,13 @@ class TraceNetwork:
             sender,
             receiver,
             name=path["name"],
-            pattern=ns.Mask(mask),
+            pattern=pattern,
             transmission=transmission(),
             rule=self.rule(path, receiver) if path["params"]["Learn.Learn"] else None,
         )
-        set_known(self.net, path["name"], path["params"], PROJECTION_NAMES)
+        known = names(self.net[path["name"]])
+        known = {key: ours for key, ours in known.items() if key in PROJECTION_NAMES}
+        set_known(self.net, path["name"], path["params"], known)
 
     def rule(self, path, receiver):
         p, name = path["params"], receiver.name
@@ -264,11 +339,17 @@ class TraceNetwork:
                 derivative=p["Trace.Deriv"],
                 phases=phases({1} & set(self.layers[name]["params"]["Matrix.LearnQtr"] or ())),
             )
-        into_target = isinstance(receiver, leabra.Target) and not p["Learn.WtBal.Targs"]
-        balanced = p["Learn.WtBal.On"] and not into_target
-        early = receiver.incoming_defaults()["rule"].also_after
-        return (EagerXCAL if early and self.has_tests else leabra.XCAL)(
-            also_after=early,
-            hebbian=p["Learn.XCal.LLrn"] if p["Learn.XCal.SetLLrn"] else None,
-            balance=leabra.Balance(interval=self.trace["wt_bal_interval"]) if balanced else None,
+        into_target = (
+            isinstance(receiver, leabra.Target | leabra.Pulvinar) and not p["Learn.WtBal.Targs"]
         )
+        balanced = p["Learn.WtBal.On"] and not into_target
+        balance = leabra.Balance(interval=self.trace["wt_bal_interval"]) if balanced else None
+        if path["type"] == "CHLPath" and p["CHL.On"]:
+            return leabra.ThetaCHL(minus="q1" if p["CHL.MinusQ1"] else "minus", balance=balance)
+        hebbian = p["Learn.XCal.LLrn"] if p["Learn.XCal.SetLLrn"] else None
+        special = {"EcCa1Path": leabra.ThetaXCAL, "CTCtxtPath": leabra.ContextXCAL}
+        if path["type"] in special:
+            return special[path["type"]](hebbian=hebbian, balance=balance)
+        early = receiver.incoming_defaults()["rule"].also_after
+        rule = EagerXCAL if early and self.has_tests else leabra.XCAL
+        return rule(also_after=early, hebbian=hebbian, balance=balance)

@@ -1,0 +1,1 @@
+"""Deep Leabra on the Reber grammar. Its mechanisms are in `neurosim.leabra`."""

@@ -1,0 +1,1 @@
+"""The hippocampus on the AB-AC task. Its mechanisms are in `neurosim.leabra`."""
