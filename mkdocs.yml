@@ -32,6 +32,7 @@ nav:
       - experiments.md
       - clusters.md
       - figures.md
+      - analysis.md
       - net-view.md
       - spiking.md
       - closed-loop.md
@@ -41,6 +42,7 @@ nav:
       - classifier.md
       - extending.md
   - Papers:
+      - textbook.md
       - scenes.md
       - working-memory-tasks.md
       - classic-pbwm.md

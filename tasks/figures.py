@@ -50,11 +50,11 @@ def stroke_figures(size: int = 120) -> NDArray[np.float64]:
     return strokes[np.array(list(itertools.combinations(range(6), 3)))].max(axis=1)
 
 
-def fallen_leaves(rng: np.random.Generator, size: int = 256, leaves: int = 60) -> NDArray[Any]:
-    """Return an image of overlapping grey squares, whose edges are much like a photograph's."""
+def fallen_sticks(rng: np.random.Generator, size: int = 256, sticks: int = 150) -> NDArray[Any]:
+    """Return an image of overlapping grey bars. Like a photograph, it has long edges at all angles."""
     image, (y, x) = np.full((size, size), 0.5), np.indices((size, size))
-    for radius in np.sort(size / 10 / rng.uniform(0.2, 1, leaves))[::-1]:
+    for width in np.sort(4 / rng.uniform(0.25, 1, sticks))[::-1]:
         row, column = rng.uniform(0, size, 2)
         turned = (x - column + 1j * (y - row)) * np.exp(2j * np.pi * rng.random())
-        image[np.maximum(abs(turned.real), abs(turned.imag)) < radius] = rng.random()
+        image[(abs(turned.imag) < width) & (abs(turned.real) < 12 * width)] = rng.random()
     return image

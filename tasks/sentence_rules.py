@@ -38,7 +38,8 @@ class Grammar:
         inside: list[_Rule] = []
         for number, line in enumerate(text.splitlines(), 1):
             try:
-                self._take(line.partition("//")[0].strip(), inside)
+                for piece in re.split(r"(?<=[{}])|(?=})", line.partition("//")[0]):
+                    self._take(piece.strip(), inside)
             except ValueError as error:
                 raise ValidationError(f"{path}, line {number}: {error}.") from None
         if inside or not self._rules:
@@ -67,7 +68,7 @@ class Grammar:
         elif line == "}":
             if bool(inside[-1].lines) == bool(inside.pop().cases):
                 raise ValueError("a rule needs either lines or conditions")
-        elif line.startswith("="):
+        elif line and all(token[0] == "=" for token in line.split()):
             inside[-1].facts += line.split()
         elif line:
             first, *rest = line.split()

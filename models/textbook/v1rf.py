@@ -7,7 +7,7 @@ import numpy as np
 import neurosim as ns
 from neurosim import leabra
 from neurosim.models.textbook.book import BOOK, HEBBIAN, add_map
-from neurosim.tasks.figures import fallen_leaves
+from neurosim.tasks.figures import fallen_sticks
 
 PUBLISHED = {0.2: {"neighbour_likeness": 0.83}, 0.05: {"neighbour_likeness": 0.04}}
 
@@ -24,7 +24,7 @@ def v1rf(seed: int, lateral: float = 0.2, epochs: int = ns.param(100, low=1)) ->
 
     `lateral` is the share of their input that they give each other, and `neighbour_likeness` the
     correlation of their receptive fields. The book's figures are those of its trained weights,
-    which saw photographs. Ours see overlapping squares.
+    which saw photographs. Ours see overlapping bars.
     """
     net = ns.Network("V1")
     retina = [net.add(leabra.Input(name, (12, 12))) for name in ("On", "Off")]
@@ -36,7 +36,7 @@ def v1rf(seed: int, lateral: float = 0.2, epochs: int = ns.param(100, low=1)) ->
     add_map(net, v1, excitation=lateral, inhibition=0.2)
     linear = HEBBIAN | {"rule.contrast.gain": 1}
     ns.apply_sheet(net, {"Projection": linear, "Layer": {"expected.initial": 0.2}})
-    scenes = [fallen_leaves(rng) for rng in np.random.default_rng(seed).spawn(4)]
+    scenes = [fallen_sticks(rng) for rng in np.random.default_rng(seed).spawn(4)]
 
     def glimpses(rng: np.random.Generator) -> dict[str, Any]:
         views = (

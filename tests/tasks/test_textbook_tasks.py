@@ -30,9 +30,7 @@ Thing ? {
     Cat:A && !Fox:A || Fox:A && Cat:A {
         'batanim' =Patient=Bat
     }
-    (Fox:A || Thing) && !Cat:A {
-        'hen' =Patient=Hen
-    }
+    (Fox:A || Thing) && !Cat:A { 'hen' =Patient=Hen }
 }
 """
 
