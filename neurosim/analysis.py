@@ -1,18 +1,13 @@
 """Measures of what a network represents. Patterns are arrays with a row first, of any shape."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError
-
-if TYPE_CHECKING:
-    from neurosim.run.simulator import Simulator
 
 Measure = Literal["correlation", "cosine"]
 
@@ -54,7 +49,7 @@ def unique_patterns(patterns: ArrayLike, threshold: float = 0.5) -> int:
     return int((np.unique(active, axis=0, return_counts=True)[1] == 1).sum())
 
 
-def harmony(source: Simulator | Any, layers: Sequence[str] | None = None) -> Any:
+def harmony(source: Any, layers: Sequence[str] | None = None) -> Any:
     """Return the mean of ge * act over units: how well activity meets the weights' constraints.
 
     Args:
@@ -74,11 +69,7 @@ def harmony(source: Simulator | Any, layers: Sequence[str] | None = None) -> Any
     products = [np.asarray(source[f"{n}.ge"]) * np.asarray(source[f"{n}.act"]) for n in chosen]
     if is_live:
         return float(np.concatenate(products, axis=None).mean())
-    return _mean_over_units(products)
-
-
-def _mean_over_units(samples: list[NDArray[Any]]) -> NDArray[Any]:
-    return np.hstack([_rows(each, "the recording") for each in samples]).mean(axis=1)
+    return np.hstack([_rows(each, "the recording") for each in products]).mean(axis=1)
 
 
 def activity_fields(activity: ArrayLike, stimuli: ArrayLike) -> NDArray[np.float64]:

@@ -51,7 +51,7 @@ def stroke_figures(size: int = 120) -> NDArray[np.float64]:
 
 
 def fallen_sticks(rng: np.random.Generator, size: int = 256, sticks: int = 150) -> NDArray[Any]:
-    """Return an image of overlapping grey bars. Like a photograph, it has long edges at all angles."""
+    """Return an image of overlapping grey bars, with long edges as in a photograph."""
     image, (y, x) = np.full((size, size), 0.5), np.indices((size, size))
     for width in np.sort(4 / rng.uniform(0.25, 1, sticks))[::-1]:
         row, column = rng.uniform(0, size, 2)

@@ -1,4 +1,4 @@
-"""Sentences heard a word at a time, with questions on who did what (St. John & McClelland, 1990)."""
+"""Sentences heard a word at a time, and questions about them (St. John & McClelland, 1990)."""
 
 from pathlib import Path
 
@@ -27,8 +27,8 @@ class Sentences:
         self.grammar, self.trials, self.passive = Grammar(rules), trials, passive
         rng = np.random.default_rng(0)
         steps = [step for _ in range(SURVEY) for step in self.steps(rng)]
-        self.words = sorted({*map(heard, self.grammar.words), "start", "was", "by"})
-        self.roles, self.fillers = (sorted({step[nth] for step in steps}) for nth in (1, 2))
+        self.words = tuple(sorted({*map(heard, self.grammar.words), "start", "was", "by"}))
+        self.roles, self.fillers = (tuple(sorted({step[n] for step in steps})) for n in (1, 2))
 
     def steps(self, rng: np.random.Generator) -> list[tuple[str, str, str]]:
         """Return one sentence. Each word is asked about, and so are earlier ones."""

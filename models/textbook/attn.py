@@ -10,15 +10,7 @@ from neurosim.models.textbook.book import BOOK, expecting
 
 LIMIT = 220
 PLACES = {"Input": 7, "V1": 7, "Spat1": 5, "Spat2": 3, "Obj1": 5, "Obj2": 3}
-EXPECTED = {
-    "Input": 0.07,
-    "V1": 0.05,
-    "Spat1": 0.4,
-    "Spat2": 0.6667,
-    "Obj1": 0.1,
-    "Obj2": 0.1,
-    "Output": 0.5,
-}
+EXPECTED = dict(zip([*PLACES, "Output"], [0.07, 0.05, 0.4, 0.6667, 0.1, 0.1, 0.5], strict=True))
 RIGHT_SIDE = {
     "half": {"Spat1": [7, 9], "Spat2": [5]},
     "full": {"Spat1": [6, 7, 8, 9], "Spat2": [4, 5]},
@@ -73,12 +65,8 @@ def attn(
             weights[units] *= 0
             sim.set_weights(path, weights)
     cue, left, right = np.eye(14)[[2, 3, 11]]
-    steps = ns.Trials(
-        {
-            "name": ["neutral", "cue", "valid", "cue", "invalid"],
-            "Input": [left, cue, left, cue, right],
-        }
-    )
+    names = ["neutral", "cue", "valid", "cue", "invalid"]
+    steps = ns.Trials({"name": names, "Input": [left, cue, left, cue, right]})
     lengths = np.where(steps.labels == "cue", cue_cycles, LIMIT)
     recording = sim.record("Output.act", every="cycle")
     sim.test(steps.controlled(reset=[1, 1, 0, 1, 0], cycles=lengths))
@@ -87,8 +75,6 @@ def attn(
     times = {name: np.append(act > 0.5, True).argmax() for name, act in rises.items()}
 
     def showcase() -> dict[str, Any]:
-        return {
-            "target": ns.plot.lines(rises, xlabel="cycle", ylabel="the target's activity").figure
-        }
+        return {"target": ns.plot.lines(rises, xlabel="cycle", ylabel="target unit").figure}
 
     return ns.Result(times | {"valid_gain": times["neutral"] - times["valid"]}, showcase=showcase)

@@ -12,7 +12,7 @@ PLAIN: dict[str, Any] = {"rule.normalize": False, "rule.momentum": False}
 """Learning without the aids that large networks need."""
 HEBBIAN = PLAIN | {"rule.error_driven": 0, "rule.hebbian": 1}
 ERROR_DRIVEN = PLAIN | {"rule.error_driven": 1, "rule.hebbian": 0}
-RULES = {"hebbian": HEBBIAN, "error": ERROR_DRIVEN}
+RULES: dict[str, dict[str, Any]] = {"hebbian": HEBBIAN, "error": ERROR_DRIVEN}
 Learning = Literal["error", "hebbian"]
 
 

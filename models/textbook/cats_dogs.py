@@ -25,7 +25,7 @@ CUES = {"cat": {"Species": "cat"}, "large_cat": {"Species": "cat", "Size": "larg
 def build(weights: str | Path, seed: int = 0) -> ns.Simulator:
     net = ns.Network("CatsAndDogs", [ns.Phase("minus", 50), ns.Phase("plus", 50)])
     for name, units in UNITS.items():
-        layer = net.add(leabra.Input(name, len(units.split()), labels=units.split()))
+        layer = net.add(leabra.Input(name, len(units.split()), labels=tuple(units.split())))
         layer.inhibition = leabra.FFFB(gi=4.0 if units == PETS else 1.8, fb_tau=3)
         layer.neuron = leabra.Neuron(vm_tau=4, rate=leabra.NXX1(gain=40))
         layer.clamp = leabra.InputClamp(hard=False, gain=1)

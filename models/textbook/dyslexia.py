@@ -26,10 +26,10 @@ def build() -> ns.Network:
         "Layer": expecting(0.2) | {"inhibition": leabra.FFFB(gi=2.1, fb=0.5)},
         "#Orthography": expecting(0.08) | {"inhibition.gi": 2.4},
         "#Semantics": {"inhibition.gi": 2.2},
-        "#Phonology": expecting(0.07)
-        | {"inhibition": None, "pool_inhibition": leabra.FFFB(gi=2.8, fb=0.5)},
+        "#Phonology": expecting(0.07) | {"inhibition": None},
     }
     ns.apply_sheet(net, sheet)
+    net["Phonology"].pool_inhibition = leabra.FFFB(gi=2.8, fb=0.5)
     return net
 
 
@@ -66,9 +66,7 @@ def dyslexia(
         ns.io.load_weights(sim, book_file(data, FOLDER, "trained.wts"))
     for name in PATHS[lesion]:
         sim.lesion(name, share=share)
-    reading = words.controlled(
-        roles=dict(zip(VISIBLE, ["input", "compare", "compare"], strict=True))
-    )
+    reading = words.controlled(roles=dict.fromkeys(VISIBLE, "compare") | {"Orthography": "input"})
     sounds = sim.test(reading, collect=["Phonology.act_m"])["Phonology.act_m"]
     nearest, distances = ns.analysis.closest(sounds, words["Phonology"], tolerance=0.5)
     said, is_blend = words.labels[nearest], distances > 3
@@ -79,8 +77,10 @@ def dyslexia(
         counts[kind] = np.sum(wrong & [w in near for w, near in zip(said, neighbours, strict=True)])
 
     def showcase() -> dict[str, Any]:
-        with sim.record("Semantics.act") as meanings:
-            sim.test(words)
+        intact = sim.untrained()
+        intact.release()
+        with intact.record("Semantics.act") as meanings:
+            intact.test(words)
         return {"meanings": ns.plot.clusters(meanings.data).figure}
 
     return ns.Result(counts, log, showcase)

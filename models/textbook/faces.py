@@ -21,9 +21,8 @@ def build(weights: str | Path, seed: int = 0) -> ns.Simulator:
     net = ns.Network("Faces", [ns.Phase("minus", 15), ns.Phase("plus", 5)])
     net.add(leabra.Input("Input", (16, 16), clamp=leabra.InputClamp(hard=False)))
     for name, labels in CATEGORIES.items():
-        net.add(
-            leabra.Visible(name, len(labels), labels=labels, clamp=leabra.RoleClamp(role="input"))
-        )
+        given = leabra.RoleClamp(role="input")
+        net.add(leabra.Visible(name, len(labels), labels=tuple(labels), clamp=given))
         net.connect("Input", name, feedback=1.0)
     strengths = {f"#{name}": {"inhibition.gi": gi} for name, gi in INHIBITION.items()}
     ns.apply_sheet(net, {"Projection": {"rule": None}, "Layer": expecting(0.15)}, strengths)
@@ -36,7 +35,7 @@ def build(weights: str | Path, seed: int = 0) -> ns.Simulator:
 def faces(seed: int, data: Path) -> ns.Result:
     """Can one set of weights both name a face and imagine it from its name?
 
-    `imagined` is the share of images, made from the categories alone, that are most like their face.
+    `imagined` is the share of images, made from the categories alone, that best match their face.
     """
     sim = build(book_file(data, "ch3/faces", "faces.wts"), seed)
     shown = ns.io.read_patterns(book_file(data, "ch3/faces", "faces.tsv"))

@@ -41,7 +41,7 @@ def family_trees(
     net.connect("PatientCode", "Patient", feedback=0.3)
     lrate, l_gain = (0.01, 2.5) if learning == "hebbian" else (0.04, 1.5)
     rule = RULES.get(learning, PLAIN) | {"rule.lrate": lrate, "rule.balance": leabra.Balance()}
-    ns.apply_sheet(net, {"Projection": rule, "Layer": {"averages.l_gain": l_gain}})
+    ns.apply_sheet(net, {"Projection": rule}, {"Layer": {"averages.l_gain": l_gain}})
 
     sim, questions = ns.Simulator(net, seed=seed), mappings.family_trees()
     log = sim.train(questions, epochs=max_epochs, until_clean=1)

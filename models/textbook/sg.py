@@ -11,10 +11,9 @@ from neurosim.models.textbook.book import BOOK, book_file
 from neurosim.tasks.sentences import Sentences
 
 INHIBITION = {"Encode": 2.0, "EncodeCT": 1.8, "Decode": 1.8, "Filler": 3.6}
-CONTEXTS = {
-    "EncodeCT": {"Input": 1, "GestaltCT": 1},
-    "GestaltCT": {"GestaltCT": 3, "Encode": 1},
-}
+BOTH_WAYS = [("Encode", "Gestalt"), ("Gestalt", "Decode"), ("GestaltCT", "Decode")]
+BOTH_WAYS += [("Decode", "Role"), ("Decode", "Filler")]
+CONTEXTS = {"EncodeCT": {"Input": 1, "GestaltCT": 1}, "GestaltCT": {"GestaltCT": 3, "Encode": 1}}
 
 
 def build(task: Sentences) -> ns.Network:
@@ -28,32 +27,22 @@ def build(task: Sentences) -> ns.Network:
     net.add(leabra.Target("Filler", len(task.fillers), labels=task.fillers))
     net.connect("Input", "Gestalt")
     net.connect("GestaltCT", "Encode", relative=0.2)
-    for pair in [
-        "Encode Gestalt",
-        "Gestalt Decode",
-        "GestaltCT Decode",
-        "Decode Role",
-        "Decode Filler",
-    ]:
-        net.connect(*pair.split(), feedback=0.2)
+    for sender, receiver in BOTH_WAYS:
+        net.connect(sender, receiver, feedback=0.2)
     leabra.connect_context(net, "Gestalt", "GestaltCT", pattern=ns.OneToOne())
     for receiver, senders in CONTEXTS.items():
         for sender, share in senders.items():
-            leabra.connect_context(
-                net, sender, receiver, pattern=ns.Full(self_connections=True), relative=share
-            )
-    layers = {
-        "inhibition.gi": 2.4,
-        "neuron.decay": 0,
-        "averages.l_gain": 2.5,
-        "expected.fixed": False,
+            everyone = ns.Full(self_connections=True)
+            leabra.connect_context(net, sender, receiver, pattern=everyone, relative=share)
+    sheet: dict[str, Any] = {
+        "Layer": {"inhibition.gi": 2.4, "neuron.decay": 0, "averages.l_gain": 2.5},
+        "Projection": {"Learn.WtBal.On": True},
+        "#EncodeCTToEncodeCT": {"relative": 5},
+        "#EncodePToEncode": {"relative": 0.05},
     }
-    sheet: dict[str, Any] = {"Layer": layers, "Projection": {"Learn.WtBal.On": True}}
+    sheet |= {kind: {"expected.use_first": False} for kind in (".CTLayer", ".PulvinarLayer")}
     sheet |= {f"#{name}": {"inhibition.gi": gi} for name, gi in INHIBITION.items()}
-    sheet |= {"#EncodeCTToEncodeCT": {"relative": 5}, "#EncodePToEncode": {"relative": 0.05}}
-    ns.apply_sheet(
-        net, sheet, {kind: {"expected.use_first": False} for kind in (".CTLayer", ".PulvinarLayer")}
-    )
+    ns.apply_sheet(net, sheet, {"Layer": {"expected.fixed": False}})
     return net
 
 
@@ -69,20 +58,13 @@ def sg(seed: int, data: Path, epochs: int = ns.param(500, low=1)) -> ns.Result:
     log = sim.train(task, epochs=epochs)[["epoch", "error"]]
 
     def showcase() -> dict[str, Any]:
-        heard = task(np.random.default_rng(seed)).take(slice(24))
-        with sim.record("Filler.act_m") as answers:
-            sim.test(heard)
-        rows = answers.data["Filler.act_m"].values[:, 0]
-        names = [
-            f"{word}: {role}? {task.fillers[row.argmax()]}"
-            for word, role, row in zip(heard["word"], heard["asked"], rows, strict=True)
-        ]
-        ax = ns.plot.bars(
-            {"": (rows * heard["Filler"]).sum(axis=1)}, names, ylabel="the right answer's activity"
-        )
-        ax.tick_params(axis="x", rotation=90, labelsize=7)
-        ax.figure.set_figheight(5)
-        return {"questions": ax.figure}
+        task.trials = 1000
+        heard = task(np.random.default_rng(seed))
+        wrong = sim.test(heard).groupby("asked")["error"].mean()
+        with sim.record("Input.act", "Role.act", "Filler.act", every="phase") as answers:
+            sim.test(heard.take(slice(20)))
+        by_role = ns.plot.bars({"": wrong}, wrong.index, xlabel="question", ylabel="error")
+        return {"roles": by_role.figure, "answers": ns.plot.raster(answers.data).figure}
 
     return ns.Result(
         {"filler_error": log["error"].tail(max(1, epochs // 10)).mean()}, log, showcase

@@ -9,7 +9,7 @@ from neurosim.models.pbwm import emergent
 from neurosim.models.textbook.book import BOOK
 from neurosim.tasks.sir import SIR1
 
-SHEET = {
+SHEET: dict[str, Any] = {
     ".MatrixLayer": {"Inhib.Layer.Gi": 1.9, "Inhib.Layer.FB": 0.5},
     "#GPiThal": {"GPiGate.NoGo": 1, "GPiGate.Thr": 0.2},
     "#RWPred": {"RW.PredRange.Min": 0.01, "RW.PredRange.Max": 0.99},

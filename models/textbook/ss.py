@@ -10,13 +10,8 @@ from neurosim import leabra
 from neurosim.models.textbook.book import BOOK, book_file
 
 FOLDER = "ch10/ss"
-NONWORDS = {
-    "GPR": "glushko_regular",
-    "GPE": "glushko_exception",
-    "ctrl": "besner_control",
-    "ph": "besner_homophone",
-    "NW": "taraban",
-}
+NONWORDS = {"GPR": "glushko_regular", "GPE": "glushko_exception"}
+NONWORDS |= {"ctrl": "besner_control", "ph": "besner_homophone", "NW": "taraban"}
 PUBLISHED = dict(zip(NONWORDS.values(), [0.953, 0.79, 0.859, 0.923, 0.979], strict=True))
 KINDS = {"RC": "regular", "RI": "inconsistent", "AM": "ambiguous", "EX": "exception"}
 

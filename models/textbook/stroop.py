@@ -11,21 +11,18 @@ from neurosim.models.textbook.book import BOOK, PLAIN, expecting
 NONE, GREEN, RED = (0, 0), (1, 0), (0, 1)
 NAME, READ = GREEN, RED
 CONDITIONS = {"control": NONE, "conflict": GREEN, "congruent": RED}
+PRACTICE = [(NONE, GREEN, READ, GREEN), (NONE, RED, READ, RED)]
+PRACTICE += [(GREEN, NONE, NAME, GREEN), (RED, NONE, NAME, RED)]
+PUBLISHED = {(0.3, 30): {"conflict_ratio": 1.4}, (0.25, 30): {"conflict_ratio": 1.6}}
 
 
-def table(*rows: Any) -> ns.Trials:
-    return ns.Trials(
-        dict(zip(["Colors", "Words", "PFC", "Output"], np.swapaxes(rows, 0, 1), strict=True))
-    )
+def table(rows: Any) -> ns.Trials:
+    colors, words, task, answers = np.swapaxes(rows, 0, 1)
+    return ns.Trials({"Colors": colors, "Words": words, "PFC": task, "Output": answers})
 
 
 @ns.define_experiment(
-    name="ccn-stroop",
-    runs=5,
-    source=BOOK,
-    published=lambda s: {0.3: {"conflict_ratio": 1.4}, 0.25: {"conflict_ratio": 1.6}}.get(
-        s["pfc"], {}
-    ),
+    name="ccn-stroop", source=BOOK, published=lambda s: PUBLISHED.get((s["pfc"], s["vm_tau"]), {})
 )
 def stroop(seed: int, pfc: float = 0.3, vm_tau: float = 30.0) -> ns.Result:
     """Why does a word slow the naming of its ink, when the ink does not slow reading?
@@ -52,26 +49,20 @@ def stroop(seed: int, pfc: float = 0.3, vm_tau: float = 30.0) -> ns.Result:
     }
     ns.apply_sheet(net, sheet)
     sim = ns.Simulator(net, seed=seed)
-    practice = [(NONE, c, READ, c) for c in (GREEN, RED)] + [
-        (c, NONE, NAME, c) for c in (GREEN, RED)
-    ]
-    sim.train(table(*practice).repeated([6, 6, 2, 2]), epochs=55)  # we read more than we name
+    sim.train(table(PRACTICE).repeated([6, 6, 2, 2]), epochs=55)  # we read more than we name
 
     net.schedule = [ns.Phase("minus", 250), ns.Phase("plus", 1)]
     output.response = leabra.ReactionTime(threshold=0.51)
     ns.apply_sheet(net, {"Layer": {"neuron.vm_tau": vm_tau}, "#PFCToHidden": {"relative": pfc}})
-    tests = {
-        "naming": table(*[(RED, other, NAME, RED) for other in CONDITIONS.values()]),
-        "reading": table(*[(other, RED, READ, RED) for other in CONDITIONS.values()]),
-    }
-    scores = {
-        k: sim.test(each.controlled(roles={"Output": "compare"})) for k, each in tests.items()
-    }
-    times = {task: each["reaction_time"] for task, each in scores.items()}
+    naming = [(RED, other, NAME, RED) for other in CONDITIONS.values()]
+    reading = [(other, RED, READ, RED) for other in CONDITIONS.values()]
+    scores = sim.test(table(naming + reading).controlled(roles={"Output": "compare"}))
+    cycles = scores["reaction_time"].to_numpy()
+    times = {"naming": cycles[:3], "reading": cycles[3:]}
 
     def showcase() -> dict[str, Any]:
         return {"times": ns.plot.lines(times, list(CONDITIONS), ylabel="cycles to answer").figure}
 
     measures = {"conflict_ratio": times["naming"][1] / times["naming"][0]}
     measures["reading_ratio"] = times["reading"][1] / times["reading"][0]
-    return ns.Result(measures | {"accuracy": scores["naming"]["correct"].mean()}, None, showcase)
+    return ns.Result(measures | {"accuracy": scores["correct"].mean()}, None, showcase)

@@ -26,8 +26,8 @@ def write_patterns(trials: Any, path: FilePath) -> None:
     trials = as_trials(trials)
     if trials.controls:
         raise ValidationError(
-            f"A pattern file has no place for {', '.join(trials.controls)}. Write the plain trials, "
-            "and call `controlled` after reading them."
+            f"A pattern file has no place for {', '.join(trials.controls)}. Write the plain "
+            "trials, and call `controlled` after reading them."
         )
     _check_names(trials, path)
     columns = {}

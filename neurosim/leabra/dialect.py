@@ -17,8 +17,13 @@ _NOISE = {
     "Act.Noise.Mean": "mean",
     "Act.Noise.Fixed": "each_cycle",
 }
-_NOISE_TYPES = {"NoNoise": None, "GeNoise": "ge", "VmNoise": "vm", "ActNoise": "act"}
-_DISTRIBUTIONS = {"Uniform": "uniform", "Gaussian": "gaussian"}
+_NOISE_TYPES: dict[str, Any] = {
+    "NoNoise": None,
+    "GeNoise": "ge",
+    "VmNoise": "vm",
+    "ActNoise": "act",
+}
+_DISTRIBUTIONS: dict[str, Any] = {"Uniform": "uniform", "Gaussian": "gaussian"}
 _FIRST_WEIGHTS = ("WtInit.Dist", "WtInit.Mean", "WtInit.Var", "WtInit.Sym")
 
 LAYER_NAMES = {

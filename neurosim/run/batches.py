@@ -43,7 +43,7 @@ class Batches:
                 f"The column {min(idle)!r} only describes the trials, or holds text, so it would "
                 f"not reach {min(idle)}. Give it as a pattern of numbers, or rename it."
             )
-        self._given = dict(trials.given)
+        self._given: dict[str, NDArray[Any]] = dict(trials.given)
         for name in trials.patterns:
             if (roles := trials.controls.get(f"{name}{ROLE}")) is not None:
                 self._given[name] = staging.role_codes(name, roles) * trials.given[name]

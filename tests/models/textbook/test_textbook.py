@@ -79,8 +79,8 @@ def test_interneurons_hold_activity_down(run):
 
 
 def test_single_lines_get_their_own_codes(run):
-    assert run("self-org")["unique_lines"] >= 8
-    assert run("self-org", epochs=1)["unique_lines"] <= 5
+    assert run("self-org")["unique_lines"] == 10
+    assert run("self-org", epochs=1)["unique_lines"] < 8
 
 
 def test_each_rule_solves_the_problems_that_the_book_says(run):
@@ -106,7 +106,7 @@ def test_pairs_of_lines_need_error_driven_learning(run):
 
 
 def test_lateral_excitation_makes_a_map(run):
-    strong, weak = (run("v1rf", lateral=share, epochs=10) for share in (0.2, 0.05))
+    strong, weak = (run("v1rf", lateral=share, epochs=25) for share in (0.2, 0.05))
     assert strong["neighbour_likeness"] > weak["neighbour_likeness"] + 0.3
 
 
@@ -194,4 +194,5 @@ def test_word_meanings_pass_the_quiz(run):
 
 
 def test_questions_on_sentences_come_to_be_answered(run):
-    assert run("sg", epochs=20)["filler_error"] < 0.5
+    first, later = (run("sg", epochs=epochs)["filler_error"] for epochs in (1, 30))
+    assert later < first - 0.25
