@@ -28,6 +28,7 @@ nav:
   - from-emergent.md
   - Guides:
       - networks.md
+      - topography.md
       - running.md
       - experiments.md
       - clusters.md
@@ -38,6 +39,8 @@ nav:
       - files.md
       - pbwm.md
       - action-selection.md
+      - hippocampus.md
+      - deep-leabra.md
       - classifier.md
       - extending.md
   - Papers:

@@ -1,6 +1,6 @@
 """The hippocampus learns a second list of pairs, and keeps much of the first."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 import typer
@@ -10,10 +10,21 @@ from neurosim import leabra
 from neurosim.benchmark import AsJson, Peer, Repeats, Seed, Workload, show
 from neurosim.tasks.paired_associates import LISTS, SHAPE, ab_ac_items, recalled
 
+EMERGENT = {
+    "#ECinToDG": {"rule.lrate": 0.4, "rule.hebbian": 0.5},
+    "#CA3ToCA3": {"relative": 0.1},
+    "#CA3ToCA1": {"rule.hebbian": 0.01},
+}
+"""Where the parameters of Emergent's example differ from ours, which keep more of AB."""
 
-def build_network() -> ns.Network:
+Variant = Literal["tuned", "emergent"]
+
+
+def build_network(variant: Variant = "tuned") -> ns.Network:
     net = ns.Network("hippocampus")
     leabra.add_hippocampus(net, net.add(leabra.Input("Input", SHAPE)))
+    if variant == "emergent":
+        ns.apply_sheet(net, EMERGENT)
     return net
 
 
@@ -23,16 +34,20 @@ def _studied(items: ns.Trials, name: str) -> ns.Trials:
 
 @ns.define_experiment(name="hip-abac")
 def abac(
-    seed: int, items: int = ns.param(10, low=1, high=1000), max_epochs: int = ns.param(20, low=2)
+    seed: int,
+    items: int = ns.param(10, low=1, high=1000),
+    max_epochs: int = ns.param(20, low=2),
+    variant: Variant = "tuned",
 ) -> ns.Result:
     """The hippocampus learns the list AB and then AC, as in Emergent's hip example.
 
     Each list has `items` pairs, and is studied until all are recalled. AB gets at most one epoch
-    more than half of `max_epochs`. Lures are never studied.
+    more than half of `max_epochs`. Lures are never studied. The `variant` "emergent" has that
+    example's parameters.
     """
     lists = ab_ac_items(np.random.default_rng(seed), items)
     probes = lists.rename(Probe="Input", Item="ECout")
-    sim, studying, rows = ns.Simulator(build_network(), seed), "ab", []
+    sim, studying, rows = ns.Simulator(build_network(variant), seed), "ab", []
     for epoch in range(1, max_epochs + 1):
         sim.train(_studied(lists, studying))
         answers = sim.run(probes, learn=False, collect="ECout.act_m")["ECout.act_m"]
@@ -54,7 +69,7 @@ def abac(
 
 def workload(epochs: int, seed: int = 0) -> Workload:
     def make() -> tuple[ns.Network, ns.Task]:
-        return build_network(), _studied(ab_ac_items(np.random.default_rng(seed)), "ab")
+        return build_network("emergent"), _studied(ab_ac_items(np.random.default_rng(seed)), "ab")
 
     return Workload("hip", {"epochs": epochs}, make, seed, score="recall_sse")
 

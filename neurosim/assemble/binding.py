@@ -13,7 +13,7 @@ from neurosim.assemble.catalogue import Entry
 from neurosim.assemble.state import CLOCK, LEARNING, SHARE, State
 from neurosim.compiler import usage
 from neurosim.compiler.effects import Path
-from neurosim.compiler.source import Function
+from neurosim.compiler.source import Function, is_built_in
 from neurosim.compiler.steps import Step
 from neurosim.describe.mechanism import Fed, Mechanism, Reference, Site, Timing
 from neurosim.describe.parameters import Parameters
@@ -226,7 +226,11 @@ def _give_step(state: State, kernel: BoundKernel, setters: Mapping[Entry, list[s
         elif isinstance(value, Entry | list):
             value = array(value) if isinstance(value, Entry) else list(map(array, value))
         groups[path[:-1]][path[-1]] = value
-    kernel.step = Step(kernel.function, *groups[()].values(), label=kernel.label)
+    is_known = is_built_in(kernel.function)  # a user's kernel may write in ways that go unseen
+    only_read = [array(entry) for entry in kernel.reads - kernel.writes if is_known]
+    kernel.step = Step(
+        kernel.function, *groups[()].values(), label=kernel.label, only_read=only_read
+    )
     for entry in kernel.writes:
         if array(entry) is not (total := state.arrays[entry.address]):
             shares = [state.shares[entry.address + SHARE + site] for site in setters[entry]]

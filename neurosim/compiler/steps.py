@@ -30,8 +30,14 @@ class Step:
     """
 
     def __init__(
-        self, function: Function, *arguments: Any, label: str = "", calls_others: bool = False
+        self,
+        function: Function,
+        *arguments: Any,
+        label: str = "",
+        calls_others: bool = False,
+        only_read: Sequence[NDArray[Any]] = (),
     ) -> None:
+        self._only_read = {array.ctypes.data for array in only_read}
         self.function, self.calls_others = function, calls_others
         self.source = source.read(function)
         self._elements = 0
@@ -99,7 +105,9 @@ class Step:
 
     @functools.cached_property
     def variant(self) -> variants.Variant:
-        distinct = len(set(self.arrays)) == len(self.arrays) and not self.calls_others
+        # An array that is given twice, as in a projection within one layer, is harmless if read.
+        written = [address for address in self.arrays if address not in self._only_read]
+        distinct = len(set(written)) == len(written) and not self.calls_others
         checked = ALL_CHECKED or not source.is_built_in(self.function)
         return variants.Variant(
             self.source.digest, self.layout, distinct, checked, self.function, self.label

@@ -17,6 +17,9 @@ from neurosim.leabra.units import allow_settling
 from neurosim.leabra.weights import Balance
 from neurosim.leabra.xcal import XCAL
 
+OWN_CONTEXT = 0.67
+"""The strength of what the context layer gets from its own area, where the inputs have 1."""
+
 
 class Superficial(Hidden):
     """A layer of cortex whose strongly active units burst in the plus phase."""
@@ -88,11 +91,13 @@ def add_deep_area(
     superficial, context, pulvinar = (net.add(each) for each in area)
     for layer in heard:
         net.connect(layer, superficial, rule=XCAL(balance=Balance()))
-    connect_context(net, superficial, context, pattern=ns.OneToOne())
-    connect_context(net, context, context, pattern=ns.Full(self_connections=True))
+        connect_context(net, layer, context, relative=1 / len(heard))
+    for layer, pattern in (superficial, ns.OneToOne()), (context, ns.Full(self_connections=True)):
+        connect_context(net, layer, context, pattern=pattern, scale=OWN_CONTEXT)
     net.connect(context, pulvinar)
-    for layer, share in (superficial, 0.2), (context, 0.05):
-        net.connect(pulvinar, layer, rule=XCAL(balance=Balance()), relative=share, classes=["Back"])
+    for layer, scale, share in (superficial, 1, 0.1), (context, OWN_CONTEXT, 0.05):
+        rule = XCAL(balance=Balance())
+        net.connect(pulvinar, layer, rule=rule, scale=scale, relative=share, classes=["Back"])
     return area
 
 

@@ -92,16 +92,16 @@ def add_hippocampus(
     net.connect(
         hip.ca3,
         hip.ca1,
-        rule=ThetaCHL(lrate=0.1, hebbian=0.01, balance=Balance()),
+        rule=ThetaCHL(lrate=0.1, hebbian=0.04, balance=Balance()),
         scale_by={phase.name: 0 for phase in net.schedule if phase.name not in recalling},
     )
 
     separator = ThetaCHL(
-        lrate=0.4, hebbian=0.5, sparse_correction=0.1, minus=first, balance=Balance()
+        lrate=0.05, hebbian=0.2, sparse_correction=0.1, minus=first, balance=Balance()
     )
     net.connect(hip.ec_in, hip.dg, pattern=_sparse(PERFORANT_SHARE, hip.ec_in), rule=separator)
     net.connect(hip.ec_in, hip.ca3, pattern=_sparse(PERFORANT_SHARE, hip.ec_in), rule=encoder(0.15))
-    net.connect(hip.ca3, hip.ca3, rule=encoder(0.1), relative=0.1)
+    net.connect(hip.ca3, hip.ca3, rule=encoder(0.1))
     net.connect(
         hip.dg,
         hip.ca3,

@@ -9,7 +9,7 @@ from neurosim import leabra
 
 
 def networks() -> Iterator[ns.Network]:
-    yield from (_cortex(), _dopamine())
+    yield from (_cortex(), _dopamine(), _memory_and_prediction())
     net = ns.Network("actor and critic")
     leabra.add_actor_critic(net, [net.add(leabra.Input("Input", 3))], 3)
     yield net
@@ -44,6 +44,17 @@ def _cortex() -> ns.Network:
     net.connect("Hidden", "Timed", scale_by={"plus": 0.5})
     for sender in ("Input", "Hidden"):
         net.connect(sender, "Hidden", name=f"{sender}Brake", transmission=leabra.Inhibitory())
+    return net
+
+
+def _memory_and_prediction() -> ns.Network:
+    net = ns.Network("memory and prediction")
+    pools, flat = net.add(leabra.Input("Pools", (1, 2, 2, 2))), net.add(leabra.Input("Flat", 4))
+    leabra.add_hippocampus(net, pools, dg=4, ca3=4, ca1=2)
+    leabra.add_deep_area(net, "Deep", 4, [pools, flat])
+    for number, wide in enumerate([1, 2]):  # with and without gaps in a sender's receivers
+        pattern = ns.Circle(radius=wide, sigma=1, self_connections=True, wrap=wide == 1)
+        net.connect(flat, "Deep", name=f"Near{number}", pattern=pattern)
     return net
 
 

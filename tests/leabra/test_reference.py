@@ -5,9 +5,11 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from places import SHARED
 from replaying import build, close, read_trace, replay
+from trace_network import TraceNetwork
 
 import neurosim as ns
 from neurosim import leabra
@@ -97,3 +99,16 @@ def test_the_sir2_benchmark_is_the_network_of_the_trace(shared):
         traced.finish_trial()
     for address in [*(f"{x['name']}.act" for x in trace["layers"]), "CtrlInputToMatrixGo.wt"]:
         close(ours[address], traced[address], 1e-6, address)
+
+
+@pytest.mark.parametrize("name", ["MapToMap", "V4ToOutput", "V1ToV4"])
+def test_our_scales_are_gos_wherever_its_tiles_keep_their_order(shared, name):
+    trace = read_trace(shared, "next/k_tiles")
+    path = next(each for each in trace["paths"] if each["name"] == name)
+    sim = ns.Simulator(TraceNetwork(trace).net)
+    ours, theirs = sim[f"{name}.wt_scale"], np.array(path["Scale"])
+    receivers, pool = np.array(path["recv_idx"]), sim.network[path["recv"]].pool_size
+    # Only these pools have a tile that lies inside the sender, or is cut off at its far end.
+    inner = {"MapToMap": 0, "V1ToV4": 4, "V4ToOutput": 1}[name]
+    chosen = receivers // pool == inner
+    close(ours[chosen], theirs[chosen], 1e-5, name)

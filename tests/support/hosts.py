@@ -54,6 +54,34 @@ def cortex(rng):
     return net, {name: _rows(rng, units, 0.2) for name, units in sizes.items()}
 
 
+def hippocampus(rng):
+    net = ns.Network("hippocampus")
+    net.add(leabra.Input("Input", (1, 2, 2, 2)))
+    hip = leabra.add_hippocampus(net, "Input", dg=12, ca3=8, ca1=6)
+    net.schedule = [ns.Phase(name, 10) for name, _ in SHORT]
+    for name in ("ECinToCA3", "CA3ToCA1"):
+        rule = net[name].rule
+        rule.normalize, rule.momentum, rule.balance.interval = True, True, 2
+    hip.dg.inhibition.gi = hip.ca3.inhibition.gi = hip.ca1.pool_inhibition.gi = 1.6
+    soft = leabra.EchoClamp(source=hip.ec_in, hard=False, mix=0.5)
+    net.connect(hip.ca1, net.add(leabra.Hidden("Echo", 8, clamp=soft)), feedback=0.5)
+    return net, {"Input": [np.eye(4)[rng.integers(4, size=2)].ravel() for _ in range(TRIALS)]}
+
+
+def deep_leabra(rng):
+    net = ns.Network("deep")
+    inputs = [
+        net.add(leabra.Input("Input", (1, 2, 1, 3))),
+        net.add(leabra.Input("Other", (1, 2, 1, 3))),
+    ]
+    lower = leabra.add_deep_area(net, "Lower", 8, inputs)
+    higher = leabra.add_deep_area(net, "Higher", 8, ["Lower"])
+    net.schedule = [ns.Phase(*phase) for phase in SHORT]
+    lower.pulvinar.drive.all_pools = higher.pulvinar.drive.binary = True
+    net.set("LowerToLowerCT.rule.balance", leabra.Balance(interval=2))
+    return net, {each.name: _levels(rng, 0.1, 6) for each in inputs}
+
+
 def temporal_differences(rng):
     net = ns.Network("TD", [ns.Phase(*phase) for phase in SHORT])
     dopamine = net.add(ns.Signal("dopamine"))
@@ -163,4 +191,6 @@ HOSTS = [
     go_leabra,
     classic_pbwm,
     classifier,
+    hippocampus,
+    deep_leabra,
 ]

@@ -1,0 +1,45 @@
+"""The hippocampus on its task, alone and in one network with PBWM and Deep Leabra."""
+
+import numpy as np
+from numpy.testing import assert_array_equal
+
+import neurosim as ns
+from neurosim import leabra
+from neurosim.models import pbwm
+from neurosim.models.hippocampus.abac import abac
+from neurosim.tasks.paired_associates import SHAPE, ab_ac_items, recalled
+from neurosim.tasks.sir import SIR2
+
+
+def test_it_learns_ac_and_keeps_some_of_ab():
+    measures = abac(seed=0).measures
+    assert (measures["ac_recall"], measures["lure_recall"]) == (1, 0)
+    assert measures["ab_recall"] >= 0.4
+
+
+def test_it_learns_in_one_network_with_pbwm_and_deep_leabra(tmp_path):
+    net = pbwm.build_network({"Input": 4, "Control": 5}, 4)
+    leabra.add_hippocampus(net, net.add(leabra.Input("Scene", SHAPE)))
+    leabra.add_deep_area(net, "Tune", (6, 6), [net.add(leabra.Input("Note", 4))])
+    net.connect("ECout", "Hidden", relative=0.02)
+    items = ab_ac_items(np.random.default_rng(0), items=4).take(slice(4))
+
+    def task(rng):
+        trials = SIR2()(rng)
+        beside = {
+            "Scene": items["Item"][rng.integers(4, size=100)],
+            "Note": np.tile(np.eye(4), (25, 1)),
+        }
+        return ns.Trials(trials.patterns | beside, ordered=True)
+
+    sim = ns.Simulator(net, seed=1)
+    log = sim.train(task, epochs=40, until_clean=1)
+    assert log.attrs["converged"]
+    assert log["prediction_sse"].iloc[-1] < log["prediction_sse"].iloc[0] / 4
+    sim.save(tmp_path / "all.nsim")
+    answers = [
+        each.run({"Scene": items["Probe"]}, learn=False, collect=["ECout.act_m", "TuneP.act_m"])
+        for each in (sim, ns.load(tmp_path / "all.nsim"))
+    ]
+    assert recalled(answers[0]["ECout.act_m"], items["Item"], items["Probe"]).all()
+    assert_array_equal(answers[0]["TuneP.act_m"], answers[1]["TuneP.act_m"])
