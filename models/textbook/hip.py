@@ -14,17 +14,19 @@ LAYERS = ("ECin", "DG", "CA3")
 
 
 @ns.define_experiment(name="ccn-hip", source=BOOK, published={"ac_recall": 1, "lure_recall": 0})
-def hip(seed: int, max_epochs: int = ns.param(20, low=2)) -> ns.Result:
+def hip(
+    seed: int, max_epochs: int = ns.param(20, low=2), variant: hippocampus.Variant = "tuned"
+) -> ns.Result:
     """Why does the hippocampus keep much of the list AB, when cortex loses it to AC?
 
     The lists are learned as in `hip-abac`, and `cortex_ab_recall` is that of `ccn-abac`. An overlap
     is the correlation of a layer's patterns for an AB pair and the AC pair with its cue, when each
-    is first studied.
+    is first studied. The `variant` "emergent" has the book's own parameters.
     """
-    learned = hippocampus.abac(seed, max_epochs=max_epochs)
+    learned = hippocampus.abac(seed, max_epochs=max_epochs, variant=variant)
 
     items = ab_ac_items(np.random.default_rng(seed))
-    sim = ns.Simulator(hippocampus.build_network(), seed=seed)
+    sim = ns.Simulator(hippocampus.build_network(variant), seed=seed)
     sim.freeze()  # a learning trial, in which the dentate gyrus leads, but with no change
     studied = {"Input": items["Item"][items["list"] != "lure"]}
     seen = sim.run(studied, learn=True, collect=[f"{name}.act" for name in LAYERS])

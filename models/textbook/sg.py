@@ -13,7 +13,7 @@ from neurosim.tasks.sentences import Sentences
 INHIBITION = {"Encode": 2.0, "EncodeCT": 1.8, "Decode": 1.8, "Filler": 3.6}
 BOTH_WAYS = [("Encode", "Gestalt"), ("Gestalt", "Decode"), ("GestaltCT", "Decode")]
 BOTH_WAYS += [("Decode", "Role"), ("Decode", "Filler")]
-CONTEXTS = {"EncodeCT": {"Input": 1, "GestaltCT": 1}, "GestaltCT": {"GestaltCT": 3, "Encode": 1}}
+CONTEXTS = {"EncodeCT": {"GestaltCT": 1}, "GestaltCT": {"GestaltCT": 3, "Encode": 1}}
 
 
 def build(task: Sentences) -> ns.Network:
@@ -36,7 +36,7 @@ def build(task: Sentences) -> ns.Network:
             leabra.connect_context(net, sender, receiver, pattern=everyone, relative=share)
     sheet: dict[str, Any] = {
         "Layer": {"inhibition.gi": 2.4, "neuron.decay": 0, "averages.l_gain": 2.5},
-        "Projection": {"Learn.WtBal.On": True},
+        "Projection": {"Learn.WtBal.On": True, "scale": 1},
         "#EncodeCTToEncodeCT": {"relative": 5},
         "#EncodePToEncode": {"relative": 0.05},
     }
