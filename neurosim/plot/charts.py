@@ -49,7 +49,9 @@ def bars(
     for index, (name, values) in enumerate(rows.items()):
         places = np.arange(len(x)) + (index + 0.5) * width - 0.4
         entries[name] = ax.bar(places, values, width, color=SERIES[index % len(SERIES)])
-    ax.set_xticks(range(len(x)), map(plain, x))
+    is_crowded = len(x) * max((len(str(name)) for name in x), default=0) > 60
+    slant: Any = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if is_crowded else {}
+    ax.set_xticks(range(len(x)), map(plain, x), **slant)
     return _labelled(ax, entries, title, xlabel, ylabel)
 
 
