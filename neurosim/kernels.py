@@ -48,6 +48,18 @@ def synapse(projection: View, sender: int, nth: int) -> tuple[Any, Any]:
     return position, np.int64(projection.receivers[position])
 
 
+def runs(projection: View, sender: int) -> range:
+    """Return a sender's rows in `projection.runs`, for `fan_out` and `synapse` to loop over.
+
+    That is faster than the sender's one row where its receivers lie in a few unbroken runs.
+    """
+    return range(first_run(projection, sender), first_run(projection, sender + 1))
+
+
+def first_run(projection: View, sender: int) -> Any:
+    return np.int64(projection.runs.of_sender[sender]) if projection.runs.split else sender
+
+
 def row(nth: int, length: int) -> Any:
     """Return where a row of a flat array starts, with a promise that it is not negative."""
     return np.int64(np.uint32(nth * length))

@@ -15,6 +15,7 @@ from neurosim.compiler import usage
 from neurosim.compiler.effects import Path
 from neurosim.compiler.source import Function, is_built_in
 from neurosim.compiler.steps import Step
+from neurosim.describe.connectivity import Synapses
 from neurosim.describe.mechanism import Fed, Mechanism, Reference, Site, Timing
 from neurosim.describe.parameters import Parameters
 from neurosim.describe.parts import Layer, Part, Projection, Signal
@@ -226,11 +227,9 @@ def _give_step(state: State, kernel: BoundKernel, setters: Mapping[Entry, list[s
         elif isinstance(value, Entry | list):
             value = array(value) if isinstance(value, Entry) else list(map(array, value))
         groups[path[:-1]][path[-1]] = value
-    is_known = is_built_in(kernel.function)  # a user's kernel may write in ways that go unseen
-    only_read = [array(entry) for entry in kernel.reads - kernel.writes if is_known]
-    kernel.step = Step(
-        kernel.function, *groups[()].values(), label=kernel.label, only_read=only_read
-    )
+    # A user's kernel may write in ways that go unseen.
+    writes = list(map(array, kernel.writes)) if is_built_in(kernel.function) else None
+    kernel.step = Step(kernel.function, *groups[()].values(), label=kernel.label, writes=writes)
     for entry in kernel.writes:
         if array(entry) is not (total := state.arrays[entry.address]):
             shares = [state.shares[entry.address + SHARE + site] for site in setters[entry]]
@@ -282,7 +281,7 @@ def _part_attributes(state: State, part: Part, dead: NDArray[np.bool_] | None) -
         synapses = state.synapses[part.name]
         facts |= synapses._asdict() | {"size": synapses.size, "contiguous": synapses.contiguous}
         facts = {"scaled": "wt_scale" in facts, "wt_scale": np.empty(0, np.float32)} | facts
-        facts |= dict.fromkeys(["scale", "relative"])
+        facts |= dict.fromkeys(["scale", "relative", "runs"])
     elif isinstance(part, Layer):
         facts |= {"size": part.size, "pools": part.pools, "pool_size": part.pool_size}
         alive = np.ones(part.size, np.float32) - (np.float32(0) if dead is None else dead)
@@ -292,9 +291,18 @@ def _part_attributes(state: State, part: Part, dead: NDArray[np.bool_] | None) -
             facts["live"] = state.live[index : index + 1]
 
     def look_up(name: str) -> Any:
+        if name == "runs" and isinstance(part, Projection):
+            return _run_attributes(state.synapses[part.name])
         return _plain(state, getattr(part, name) if facts[name] is None else facts[name])
 
     return _Attributes(part.name, facts, look_up)
+
+
+def _run_attributes(synapses: Synapses) -> _Attributes:
+    firsts, runs = synapses.in_runs()
+    facts = runs._asdict() | {"contiguous": runs.contiguous}
+    facts |= {"of_sender": firsts, "split": runs is not synapses}
+    return _Attributes("the runs", facts, facts.get)
 
 
 def _plain(state: State, value: Any) -> Any:

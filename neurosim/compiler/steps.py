@@ -35,9 +35,9 @@ class Step:
         *arguments: Any,
         label: str = "",
         calls_others: bool = False,
-        only_read: Sequence[NDArray[Any]] = (),
+        writes: Sequence[NDArray[Any]] | None = None,
     ) -> None:
-        self._only_read = {array.ctypes.data for array in only_read}
+        self._written = None if writes is None else {array.ctypes.data for array in writes}
         self.function, self.calls_others = function, calls_others
         self.source = source.read(function)
         self._elements = 0
@@ -106,7 +106,7 @@ class Step:
     @functools.cached_property
     def variant(self) -> variants.Variant:
         # An array that is given twice, as in a projection within one layer, is harmless if read.
-        written = [address for address in self.arrays if address not in self._only_read]
+        written = [at for at in self.arrays if self._written is None or at in self._written]
         distinct = len(set(written)) == len(written) and not self.calls_others
         checked = ALL_CHECKED or not source.is_built_in(self.function)
         return variants.Variant(

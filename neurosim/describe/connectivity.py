@@ -13,6 +13,9 @@ from neurosim.errors import ValidationError
 if TYPE_CHECKING:
     from neurosim.describe.parts import Layer
 
+SHORTEST_RUN = 12
+"""Where runs of neighbouring receivers are this long on average, they beat a list of units."""
+
 
 class Synapses(NamedTuple):
     """The synapses that exist, ordered by sender and then by receiver.
@@ -81,6 +84,20 @@ class Synapses(NamedTuple):
         if not self.contiguous:
             return senders, self.receivers.astype(np.int64)
         return senders, np.arange(self.size) + (self.first - starts[:-1])[senders]
+
+    def in_runs(self) -> tuple[NDArray[np.uint32], Synapses]:
+        """Return each sender's first run, and the same synapses with a row for each unbroken run.
+
+        Where that would not pay, the first is empty and the second is unchanged.
+        """
+        is_break = np.diff(self.receivers) != 1
+        if self.contiguous or SHORTEST_RUN * np.count_nonzero(is_break) > self.size:
+            return np.empty(0, np.uint32), self
+        within = np.setdiff1d(np.flatnonzero(is_break) + 1, self.starts)
+        starts = np.sort(np.concatenate([self.starts, within]))
+        firsts = np.arange(len(self.starts)) + np.searchsorted(within, self.starts)
+        units = self.receivers[np.minimum(starts[:-1], self.size - 1)]
+        return firsts.astype(np.uint32), Synapses.runs(units, np.diff(starts))
 
     def find(self, senders: ArrayLike, receivers: ArrayLike) -> NDArray[np.int64]:
         """Return the position of the synapse between each pair of units, or -1 if it has none."""

@@ -3,7 +3,7 @@
 import numpy as np
 
 from neurosim import Mechanism, Variable, View, kernel, param
-from neurosim.kernels import at_least, fan_out, synapse, where
+from neurosim.kernels import at_least, fan_out, runs, synapse, where
 from neurosim.leabra.units import is_dead
 from neurosim.leabra.weights import Balance, Contrast, bounded, growth_factor, renew
 
@@ -64,11 +64,12 @@ class SmoothedRule(Mechanism):
         for r in range(receiver.size):
             self.strong_sum[r] = self.strong_count[r] = 0
         for s in range(sender.size):
-            for j in range(0 if is_dead(sender, s) else fan_out(projection, s)):
-                k, r = synapse(projection, s, j)
-                strong = projection.wt[k] >= balance.floor
-                self.strong_sum[r] += projection.wt[k] if strong else 0
-                self.strong_count[r] += 1 if strong else 0
+            for run in runs(projection, s):
+                for j in range(0 if is_dead(sender, s) else fan_out(projection.runs, run)):
+                    k, r = synapse(projection.runs, run, j)
+                    strong = projection.wt[k] >= balance.floor
+                    self.strong_sum[r] += projection.wt[k] if strong else 0
+                    self.strong_count[r] += 1 if strong else 0
         for r in range(receiver.size):
             mean = self.strong_sum[r] / at_least(self.strong_count[r], 1)
             self.growth[r] = growth_factor(balance, mean)

@@ -19,7 +19,7 @@ from neurosim import (
     kernel,
     param,
 )
-from neurosim.kernels import at_least, fan_out, lanes, list_nonzero, row, synapse, where
+from neurosim.kernels import at_least, fan_out, lanes, list_nonzero, row, runs, synapse, where
 from neurosim.leabra.units import living_mean
 
 LARGE = 100_000
@@ -235,9 +235,12 @@ def _cells(site: Site) -> int:
 def _spread_rows(self: Excitatory, projection: View, senders: Any, count: int) -> None:
     for n in range(count):
         s = senders[n]
-        for j in range(0 if self.is_current[s] else fan_out(projection, s)):
-            k, r = synapse(projection, s, j)
-            self.spread[row(s, len(self.target)) + r] = projection.wt[k]
+        if self.is_current[s]:
+            continue
+        for run in runs(projection, s):
+            for j in range(fan_out(projection.runs, run)):
+                k, r = synapse(projection.runs, run, j)
+                self.spread[row(s, len(self.target)) + r] = projection.wt[k]
         self.is_current[s] = 1
 
 
@@ -295,14 +298,15 @@ def _nth_row(senders: Any, nth: int, count: int, acts: Any, units: int, scale: f
 
 
 def add_row(sums: Any, projection: View, s: int, factor: float) -> None:
-    count = fan_out(projection, s)
-    if count == 1:  # vectors that overlap would wait for each other
-        k, r = synapse(projection, s, 0)
-        sums[r] += factor * projection.wt[k]
-        return
-    for j in lanes(count) if projection.contiguous else range(count):
-        k, r = synapse(projection, s, j)
-        sums[r] += where(j < count, factor * projection.wt[k], 0)
+    for run in runs(projection, s):
+        count = fan_out(projection.runs, run)
+        if count == 1:  # vectors that overlap would wait for each other
+            k, r = synapse(projection.runs, run, 0)
+            sums[r] += factor * projection.wt[k]
+            continue
+        for j in range(count):
+            k, r = synapse(projection.runs, run, j)
+            sums[r] += factor * projection.wt[k]
 
 
 def _whole(count: float) -> int:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from neurosim import Layer, Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import at_least, clip, fan_out, lanes, peak, synapse
+from neurosim.kernels import at_least, clip, fan_out, lanes, peak, runs, synapse
 from neurosim.leabra.chl import require_phases
 from neurosim.leabra.clamping import Clamp, engage
 from neurosim.leabra.learning import SmoothedRule, change_weight, decayed_norm, smoothed
 from neurosim.leabra.units import living_mean, plus_phase, squared_misses
-from neurosim.leabra.weights import room
+from neurosim.leabra.weights import renew, room
 from neurosim.leabra.xcal import CoactivityRule, hebbian_term
 
 NEGLIGIBLE = 1e-6
@@ -42,6 +42,12 @@ def _error(self: ThetaRule, sender: View, receiver: View, s: int, r: int) -> flo
     return sender.act_p[s] * receiver.act_p[r] - self.sender_minus[s] * self.receiver_minus[r]
 
 
+def _is_silent(self: ThetaRule, sender: View, s: int) -> bool:
+    """Whether a sender has no part in the error, and no norm or momentum to keep up."""
+    is_smoothed = self.normalize or self.momentum
+    return not is_smoothed and max(sender.act_p[s], self.sender_minus[s]) < NEGLIGIBLE
+
+
 class ThetaXCAL(ThetaRule, CoactivityRule):
     """Emergent's EcCa1Path. With x the sender's and y the receiver's activity:
 
@@ -53,16 +59,18 @@ class ThetaXCAL(ThetaRule, CoactivityRule):
     @kernel("learn", parallel=True)
     def learn(self, projection: View, sender: View, receiver: View) -> None:
         for s in range(sender.size):
-            is_silent = max(sender.act_p[s], self.sender_minus[s], sender.avg_s_lrn[s]) < NEGLIGIBLE
-            if is_silent and not (self.normalize or self.momentum):
+            if _is_silent(self, sender, s) and sender.avg_s_lrn[s] < self.floor:
                 continue
             highest = norm = decayed_norm(self, s)
-            for j in range(fan_out(projection, s)):
-                k, r = synapse(projection, s, j)
-                d = self.error_driven * _error(self, sender, receiver, s, r)
-                d += hebbian_term(self, receiver, r, sender.avg_s_lrn[s] * receiver.avg_s_lrn[r])
-                highest = peak(highest, abs(d)) if self.normalize else highest
-                change_weight(self, projection, k, r, smoothed(self, k, d, norm))
+            for run in runs(projection, s):
+                for j in range(fan_out(projection.runs, run)):
+                    k, r = synapse(projection.runs, run, j)
+                    d = self.error_driven * _error(self, sender, receiver, s, r)
+                    d += hebbian_term(
+                        self, receiver, r, sender.avg_s_lrn[s] * receiver.avg_s_lrn[r]
+                    )
+                    highest = peak(highest, abs(d)) if self.normalize else highest
+                    change_weight(self, projection, k, r, smoothed(self, k, d, norm))
             self.norm[s] = highest
 
 
@@ -80,6 +88,9 @@ class ThetaCHL(ThetaRule):
     least_activity: float = param(0.001, above=0)
     """Nothing is learned from a layer with less mean activity. It also bounds m's divisor."""
 
+    fading = Variable("receiver", working=True)
+    """The share of its linear weight that a synapse from a silent sender loses."""
+
     unused = ("soft_bound",)
     soft_bound = False  # both terms bound themselves
 
@@ -93,16 +104,32 @@ class ThetaCHL(ThetaRule):
             return
         share = self.expectation[0] + self.expectation[1] * sender.act_p_avg[0]
         m = 0.5 / at_least(0.5 + self.sparse_correction * (share - 0.5), self.least_activity)
+        for r in lanes(receiver.size):
+            fall = (2 - self.growth[r]) if self.balanced else 1
+            self.fading[r] = self.lrate * self.hebbian * receiver.act_p[r] * fall
         for s in range(sender.size):
+            if _is_silent(self, sender, s):
+                _fade(self, projection, s)
+                continue
             highest = norm = decayed_norm(self, s)
-            for j in range(fan_out(projection, s)):
-                k, r = synapse(projection, s, j)
-                error = _error(self, sender, receiver, s, r)
-                hebb = receiver.act_p[r] * (m * sender.act_p[s] - self.lwt[k])
-                d = self.hebbian * hebb + (1 - self.hebbian) * error * room(self.lwt[k], error)
-                highest = peak(highest, abs(d)) if self.normalize else highest
-                change_weight(self, projection, k, r, smoothed(self, k, d, norm))
+            for run in runs(projection, s):
+                for j in range(fan_out(projection.runs, run)):
+                    k, r = synapse(projection.runs, run, j)
+                    error = _error(self, sender, receiver, s, r)
+                    hebb = receiver.act_p[r] * (m * sender.act_p[s] - self.lwt[k])
+                    d = self.hebbian * hebb + (1 - self.hebbian) * error * room(self.lwt[k], error)
+                    highest = peak(highest, abs(d)) if self.normalize else highest
+                    change_weight(self, projection, k, r, smoothed(self, k, d, norm))
             self.norm[s] = highest
+
+
+def _fade(self: ThetaCHL, projection: View, s: int) -> None:
+    """Most senders are silent, and for them the rule comes down to this."""
+    for run in runs(projection, s):
+        for j in range(fan_out(projection.runs, run)):
+            k, r = synapse(projection.runs, run, j)
+            self.lwt[k] = linear = at_least(self.lwt[k] - self.fading[r] * self.lwt[k], 0)
+            renew(projection, k, self.fading[r] != 0, self.contrast, linear)
 
 
 class EchoClamp(Clamp):

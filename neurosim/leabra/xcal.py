@@ -1,7 +1,9 @@
 """XCAL, Leabra's learning rule: error-driven and Hebbian learning in one function."""
 
+import numpy as np
+
 from neurosim import Reference, Site, ValidationError, Variable, View, derived, kernel, param
-from neurosim.kernels import CACHED, PIECE, fan_out, peak, prefetch, synapse, where
+from neurosim.kernels import CACHED, PIECE, fan_out, first_run, peak, prefetch, runs, synapse, where
 from neurosim.leabra.learning import SmoothedRule, change_weight, decayed_norm, smoothed
 
 
@@ -85,19 +87,22 @@ def _sweep(self: XCAL, projection: View, sender: View, receiver: View, final: bo
     s = _next_active(self, sender, 0)
     while s < sender.size:
         following = _next_active(self, sender, s + 1)
-        ahead = synapse(projection, min(following, sender.size - 1), 0)[0]
+        starts = projection.runs.starts
+        ahead = np.int64(starts[first_run(projection, min(following, sender.size - 1))])
         highest = norm = decayed_norm(self, s)
-        for first in range(0, fan_out(projection, s), PIECE):
-            end = min(first + PIECE, fan_out(projection, s))
-            if projection.size > CACHED:
-                prefetch(self.moment, ahead + first, ahead + (end if self.momentum else 0))
-                prefetch(self.lwt, ahead + first, ahead + end)
-                prefetch(projection.wt, ahead + first, ahead + end)
-            for j in range(first, end):
-                k, r = synapse(projection, s, j)
-                d = _drive(self, receiver, s, r)
-                highest = peak(highest, abs(d)) if self.normalize else highest
-                _take(self, projection, k, r, smoothed(self, k, d, norm), final)
+        for run in runs(projection, s):
+            for first in range(0, fan_out(projection.runs, run), PIECE):
+                end = min(first + PIECE, fan_out(projection.runs, run))
+                if projection.size > CACHED:
+                    prefetch(self.moment, ahead + first, ahead + (end if self.momentum else 0))
+                    prefetch(self.lwt, ahead + first, ahead + end)
+                    prefetch(projection.wt, ahead + first, ahead + end)
+                for j in range(first, end):
+                    k, r = synapse(projection.runs, run, j)
+                    d = _drive(self, receiver, s, r)
+                    highest = peak(highest, abs(d)) if self.normalize else highest
+                    _take(self, projection, k, r, smoothed(self, k, d, norm), final)
+            ahead += fan_out(projection.runs, run)
         self.norm[s], s = highest, following
     for s in range(sender.size if final and self.learns_early else 0):
         for j in range(fan_out(projection, s) if _is_silent(self, sender, s) else 0):

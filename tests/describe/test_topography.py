@@ -147,3 +147,12 @@ def test_checkpoints_and_weight_files_hold_the_scales(tmp_path):
     ):
         assert_array_equal(twin[f"InToOut.{name}"], sim[f"InToOut.{name}"])
     assert_allclose(other["InToOut.lwt"], sim["InToOut.lwt"], atol=1e-3)
+
+
+def test_runs_hold_the_same_synapses_though_some_senders_have_none():
+    rows = [[], [*range(20), *range(30, 70)], [], range(70, 100), [*range(5, 50), 99], []]
+    synapses = ns.Synapses.listed([np.array(each, int) for each in rows])
+    firsts, runs = synapses.in_runs()
+    numbers, receivers = runs.pairs()
+    assert np.diff(firsts).tolist() == [1, 2, 1, 1, 2, 1]
+    assert_array_equal([np.searchsorted(firsts, numbers, "right") - 1, receivers], synapses.pairs())

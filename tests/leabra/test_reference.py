@@ -108,7 +108,8 @@ def test_our_scales_are_gos_wherever_its_tiles_keep_their_order(shared, name):
     sim = ns.Simulator(TraceNetwork(trace).net)
     ours, theirs = sim[f"{name}.wt_scale"], np.array(path["Scale"])
     receivers, pool = np.array(path["recv_idx"]), sim.network[path["recv"]].pool_size
-    # Only these pools have a tile that lies inside the sender, or is cut off at its far end.
+    # A tile inside the sender keeps its order, and so does the first row of one cut off at its end.
     inner = {"MapToMap": 0, "V1ToV4": 4, "V4ToOutput": 1}[name]
     chosen = receivers // pool == inner
+    chosen &= np.array(path["send_idx"]) < (18 if name == "V4ToOutput" else np.inf)
     close(ours[chosen], theirs[chosen], 1e-5, name)

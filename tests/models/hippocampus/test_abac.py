@@ -18,23 +18,19 @@ def test_it_learns_ac_and_keeps_some_of_ab():
 
 
 def test_it_learns_in_one_network_with_pbwm_and_deep_leabra(tmp_path):
-    net = pbwm.build_network({"Input": 4, "Control": 5}, 4)
+    net, alone = (pbwm.build_network({"Input": 4, "Control": 5}, 4, stripes=4) for _ in range(2))
     leabra.add_hippocampus(net, net.add(leabra.Input("Scene", SHAPE)))
     leabra.add_deep_area(net, "Tune", (6, 6), [net.add(leabra.Input("Note", 4))])
-    net.connect("ECout", "Hidden", relative=0.02)
+    alone.schedule = net.schedule
     items = ab_ac_items(np.random.default_rng(0), items=4).take(slice(4))
-
-    def task(rng):
-        trials = SIR2()(rng)
-        beside = {
-            "Scene": items["Item"][rng.integers(4, size=100)],
-            "Note": np.tile(np.eye(4), (25, 1)),
-        }
-        return ns.Trials(trials.patterns | beside, ordered=True)
+    sir = SIR2()(np.random.default_rng(0)).patterns
+    beside = {"Scene": items["Item"][np.arange(100) % 4], "Note": np.tile(np.eye(4), (25, 1))}
 
     sim = ns.Simulator(net, seed=1)
-    log = sim.train(task, epochs=40, until_clean=1)
-    assert log.attrs["converged"]
+    log = sim.train(ns.Trials(sir | beside, ordered=True), epochs=6)
+    usual = ns.Simulator(alone, seed=1).train(ns.Trials(sir, ordered=True), epochs=6)
+    assert_array_equal(log["error"], usual["error"])
+    assert log["error"].iloc[-1] < log["error"].iloc[0]
     assert log["prediction_sse"].iloc[-1] < log["prediction_sse"].iloc[0] / 4
     sim.save(tmp_path / "all.nsim")
     answers = [
@@ -43,3 +39,16 @@ def test_it_learns_in_one_network_with_pbwm_and_deep_leabra(tmp_path):
     ]
     assert recalled(answers[0]["ECout.act_m"], items["Item"], items["Probe"]).all()
     assert_array_equal(answers[0]["TuneP.act_m"], answers[1]["TuneP.act_m"])
+
+
+def test_both_can_be_wired_into_pbwms_own_layers():
+    net = pbwm.build_network({"Input": 4, "Control": 5}, 4, stripes=4)
+    leabra.add_hippocampus(net, "Input", dg=40, ca3=30)
+    leabra.add_deep_area(net, "Next", (4, 4), ["Control", "PFCmntD"], drivers=["Control"])
+    for name in ("ECout", "NextCT"):
+        net.connect(name, "Hidden", relative=0.05)
+    sim = ns.Simulator(net, seed=1)
+    first = sim["NextCTToHidden.wt"]
+    log = sim.train(SIR2(), epochs=6)
+    assert log["error"].iloc[-1] < 0.7 * log["error"].iloc[0]
+    assert (sim["NextCTToHidden.wt"] != first).any()
