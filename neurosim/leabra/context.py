@@ -113,7 +113,7 @@ class Context(Excitatory):
 
     @kernel("change")
     @kernel("phase_start", when="varies")
-    def rescale(self, sender: View, clock: View) -> None:
+    def rescale(self, projection: View, sender: View, clock: View) -> None:
         work_out_scale(self, sender, clock)
 
     @kernel("phase_end")

@@ -13,7 +13,7 @@ from neurosim.leabra.weights import Balance
 
 Shape = int | tuple[int, int]
 
-PERFORANT_SHARE, MOSSY_SHARE = 0.25, 0.02
+PERFORANT_SHARE, MOSSY_SHARE = 0.25, 12 / 625
 """Of the senders, that a unit hears from the entorhinal cortex and from the dentate gyrus."""
 MOSSY_STRENGTH = 4.0
 """Against the perforant path while learning. In a test they are equal."""

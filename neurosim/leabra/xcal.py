@@ -1,5 +1,7 @@
 """XCAL, Leabra's learning rule: error-driven and Hebbian learning in one function."""
 
+from typing import Any
+
 import numpy as np
 
 from neurosim import Reference, Site, ValidationError, Variable, View, derived, kernel, param
@@ -88,7 +90,7 @@ def _sweep(self: XCAL, projection: View, sender: View, receiver: View, final: bo
     while s < sender.size:
         following = _next_active(self, sender, s + 1)
         starts = projection.runs.starts
-        ahead = np.int64(starts[first_run(projection, min(following, sender.size - 1))])
+        ahead: Any = np.int64(starts[first_run(projection, min(following, sender.size - 1))])
         highest = norm = decayed_norm(self, s)
         for run in runs(projection, s):
             for first in range(0, fan_out(projection.runs, run), PIECE):

@@ -5,7 +5,9 @@ import pytest
 
 import neurosim as ns
 from neurosim.benchmark import show
-from neurosim.leabra import benchmark
+from neurosim.leabra import benchmark, vision_benchmark
+from neurosim.models.deep import grammar
+from neurosim.models.hippocampus import abac
 
 
 def test_the_five_layer_workload_is_go_leabras():
@@ -20,6 +22,17 @@ def test_the_five_layer_workload_is_go_leabras():
 
 
 NAMES = [f"{name}.act_m" for name in ("Input", "Hidden1", "Hidden2", "Hidden3", "Output")]
+
+
+@pytest.mark.parametrize(
+    ("module", "synapses"), [(abac, 288_168), (grammar, 6400), (vision_benchmark, 641_000)]
+)
+def test_the_larger_workloads_have_gos_synapses_and_learn(module, synapses):
+    workload = module.workload(4)
+    network, task = workload.make()
+    assert sum(map(network.synapse_count, network.projections)) == synapses
+    sse = ns.Simulator(network).train(task, epochs=4)[workload.score]
+    assert sse.iloc[-1] < 0.7 * sse.iloc[0]
 
 
 def peer(folder, printed):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from places import SHARED
-from replaying import build, close, read_trace, replay
+from replaying import build, close, read_trace, replay, run_trial
 from trace_network import TraceNetwork
 
 import neurosim as ns
@@ -81,6 +81,14 @@ def test_the_rules_for_traces_with_test_trials_learn_as_ours_do(shared):
     last = trace["trials"][-1]
     last |= {"learn": False, "synapses": None}
     replay(trace)
+
+
+def test_a_traces_units_without_a_driver_keep_their_excitation(shared):
+    trace = read_trace(shared, "next/j_deep")
+    trace["layers"][-1]["drivers"] = ["Hidden"]
+    sim = build(trace)
+    ge = [sim["HigherP.ge"][0] for _ in run_trial(sim, trace, trace["trials"][0])]
+    assert (ge[3] == ge[2]).tolist() == [False] * 16 + [True] * 7
 
 
 def test_the_sir2_benchmark_is_the_network_of_the_trace(shared):

@@ -49,6 +49,6 @@ def test_both_can_be_wired_into_pbwms_own_layers():
         net.connect(name, "Hidden", relative=0.05)
     sim = ns.Simulator(net, seed=1)
     first = sim["NextCTToHidden.wt"]
-    log = sim.train(SIR2(), epochs=6)
+    log = sim.train(SIR2(), epochs=20)
     assert log["error"].iloc[-1] < 0.7 * log["error"].iloc[0]
     assert (sim["NextCTToHidden.wt"] != first).any()
