@@ -1,4 +1,4 @@
-"""Has Numba lower a kernel to LLVM's language. This, `intrinsics` and `dataflow` use its internals.
+"""Has Numba lower a kernel to LLVM's language. It leans on Numba's internals.
 
 Numba is kept from optimising and from making machine code, which would take most of the time.
 """
@@ -6,6 +6,7 @@ Numba is kept from optimising and from making machine code, which would take mos
 import collections
 import contextlib
 import functools
+import gc
 import itertools
 import linecache
 import re
@@ -25,7 +26,9 @@ from numba.core.untyped_passes import LiteralPropagationSubPipelinePass
 from numba.np import arrayobj
 
 from neurosim.compiler import source
-from neurosim.compiler.intrinsics import HALF_WORD, UNCHECKED_VERSIONS, VERSIONS, WORD
+from neurosim.compiler.emitting import HALF_WORD, WORD
+from neurosim.compiler.intrinsics import VERSIONS
+from neurosim.compiler.vectors import UNCHECKED_VERSIONS
 from neurosim.errors import ValidationError
 
 OPTIONS: dict[str, Any] = {
@@ -51,7 +54,7 @@ def lowered(
     with compiler_lock.global_compiler_lock, _adapted():
         try:
             body = _jit(source.read(function), pipeline, checked, inline=False)
-            body.compile(tuple(map(_type_of, layout)))
+            body.compile(tuple(_type_of(item) for _, item in _nested(layout, ())))
             (compiled,) = body.overloads.values()
             assembly = _with_entry(compiled, layout, name)
         except Exception as error:  # Numba has no one kind for this
@@ -90,7 +93,7 @@ def _with_entry(body: Any, layout: Any, name: str) -> str:
         context.declare_function(module, body.fndesc),
         body.signature.return_type,
         body.signature.args,
-        [frame.read(item) for item in layout],
+        frame.arguments(layout),
     )
     builder.ret(builder.zext(builder.not_(status.is_error), WORD))
     library = _Library(context.codegen(), name)
@@ -124,9 +127,12 @@ def _adapted() -> Iterator[None]:
         return context.cast(builder, index, kind, types.intp)
 
     kind.make_constant_array, arrayobj.fix_integer_index = copied_in, from_the_start
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)  # it makes objects by the million, and few are garbage
     try:
         yield
     finally:
+        gc.set_threshold(*thresholds)
         kind.make_constant_array, arrayobj.fix_integer_index = usual_constant, usual_index
 
 
@@ -236,11 +242,20 @@ class _FrameReader:
         """Half a word cannot be negative, so an index built on it needs no wrap-around."""
         return self._builder.zext(self._next(HALF_WORD), WORD)
 
+    def arguments(self, layout: Any) -> list[Any]:
+        leaves = {path: self.read(item) for path, item in layout if item[0] != "group"}
+
+        def built(path: Any, item: Any) -> Any:
+            if item[0] != "group":
+                return leaves[path]
+            members = [built((*path, name), member) for name, member in item[1]]
+            return self._context.make_tuple(self._builder, _type_of(item), members)
+
+        return [built((name,), item) for name, item in _nested(layout, ())]
+
     def read(self, item: Any) -> Any:
         context, builder, kind = self._context, self._builder, _type_of(item)
         match item:
-            case ("group", members):
-                return context.make_tuple(builder, kind, [self.read(each) for _, each in members])
             case ("several", members):
                 return context.make_tuple(builder, kind, [self.read(each) for each in members])
             case ("switch", value):
@@ -261,6 +276,15 @@ class _FrameReader:
             strides.insert(0, builder.mul(strides[0], length))
         arrayobj.populate_array(array, data, shape, strides, strides[-1], meminfo=None)
         return array._getvalue()
+
+
+def _nested(layout: Any, group: Any) -> tuple[Any, ...]:
+    """Return the names and items of a group's members, each group with its own inside it."""
+    return tuple(
+        (path[-1], ("group", _nested(layout, path)) if item[0] == "group" else item)
+        for path, item in layout
+        if path[:-1] == group
+    )
 
 
 @functools.cache

@@ -33,7 +33,7 @@ from neurosim.leabra.layers import Hidden, Input, Layer, Target
 from neurosim.leabra.neuron import Neuron
 from neurosim.leabra.pulvinar import Drive, Driver
 from neurosim.leabra.rate import NXX1
-from neurosim.leabra.response import ReactionTime
+from neurosim.leabra.response import Accumulator, ReactionTime
 from neurosim.leabra.sending import Axons, Excitatory, ExpectedActivity, Inhibitory
 from neurosim.leabra.theta import EchoClamp, ThetaCHL, ThetaXCAL
 from neurosim.leabra.units import QUARTERS, Units
@@ -47,6 +47,7 @@ __all__ = [
     "NXX1",
     "QUARTERS",
     "XCAL",
+    "Accumulator",
     "Actor",
     "AverageKWTA",
     "Averages",
