@@ -31,6 +31,8 @@ nav:
       - topography.md
       - running.md
       - experiments.md
+      - ax-cpt.md
+      - statistics.md
       - clusters.md
       - figures.md
       - analysis.md

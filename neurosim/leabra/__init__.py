@@ -35,7 +35,7 @@ from neurosim.leabra.neuron import Neuron
 from neurosim.leabra.noise import UnitNoise
 from neurosim.leabra.pulvinar import Drive, Driver
 from neurosim.leabra.rate import NXX1
-from neurosim.leabra.response import ReactionTime
+from neurosim.leabra.response import Accumulator, ReactionTime
 from neurosim.leabra.sending import Axons, Excitatory, ExpectedActivity, Inhibitory
 from neurosim.leabra.spikes import SpikingNeuron
 from neurosim.leabra.theta import EchoClamp, ThetaCHL, ThetaXCAL
@@ -50,6 +50,7 @@ __all__ = [
     "NXX1",
     "QUARTERS",
     "XCAL",
+    "Accumulator",
     "Actor",
     "AverageKWTA",
     "Averages",

@@ -1,6 +1,7 @@
 from .charts import bars as bars
 from .charts import lines as lines
 from .charts import pictures as pictures
+from .conditions import means as means
 from .curves import learning_curves as learning_curves
 from .diagram import architecture as architecture
 from .grids import activations as activations

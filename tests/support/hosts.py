@@ -121,6 +121,15 @@ def temporal_differences(rng):
     return net, {"Input": _rows(rng, 3), "Reward": _levels(rng)}
 
 
+def hasty(rng):
+    net = ns.Network("hasty", [ns.Phase(*phase) for phase in SHORT])
+    response = leabra.ReactionTime(threshold=0.1, stop=net.add(ns.Signal("answered", ends="minus")))
+    net.connect(
+        net.add(leabra.Input("Input", 3)), net.add(leabra.Target("Output", 3, response=response))
+    )
+    return net, {"Input": _rows(rng, 3), "Output": _rows(rng, 3)}
+
+
 def actor_critic(rng):
     net = ns.Network("actor and critic", [ns.Phase("minus", 4), ns.Phase("plus", 3)])
     leabra.add_actor_critic(net, [net.add(leabra.Input("Input", 3))], 3)
@@ -145,6 +154,20 @@ def working_memory(rng):
     net = pbwm.build_network({"Input": 3}, 2, hidden=12, stripes=3, chained=1, teacher="reward")
     offers = [None if rng.random() < 0.7 else [0, 1] for _ in range(TRIALS)]
     return net, _rewarded_task(rng) | {"offered": offers}
+
+
+def timed_choice(rng):
+    net = ns.Network("timed", [ns.Phase("minus", 12), ns.Phase("plus", 2)])
+    go, crossed, decided = (net.add(ns.Signal(name)) for name in ("go", "crossed", "decided"))
+    pace = net.add(leabra.Input("Pace", 3))
+    responses = {
+        "Crossing": leabra.ReactionTime(after=decided, stop=crossed),
+        "Race": leabra.Accumulator(threshold=1, after=go, vigour=pace, stop=decided),
+    }
+    for name, response in responses.items():
+        net.add(leabra.Input(name, 3, response=response))
+    columns = {name: _levels(rng, 0, 3) for name in ("Pace", *responses)}
+    return net, columns | {"go": rng.integers(2, size=TRIALS)}
 
 
 def learned_code(rng):
@@ -203,6 +226,7 @@ def classifier(rng):
 HOSTS = [
     cortex,
     roles_and_spikes,
+    hasty,
     temporal_differences,
     actor_critic,
     working_memory,
@@ -212,6 +236,7 @@ HOSTS = [
     go_leabra,
     classic_pbwm,
     classifier,
+    timed_choice,
     hippocampus,
     deep_leabra,
 ]
