@@ -28,21 +28,26 @@ nav:
   - from-emergent.md
   - Guides:
       - networks.md
+      - topography.md
       - running.md
       - experiments.md
       - ax-cpt.md
       - statistics.md
       - clusters.md
       - figures.md
+      - analysis.md
       - net-view.md
       - spiking.md
       - closed-loop.md
       - files.md
       - pbwm.md
       - action-selection.md
+      - hippocampus.md
+      - deep-leabra.md
       - classifier.md
       - extending.md
   - Papers:
+      - textbook.md
       - scenes.md
       - working-memory-tasks.md
       - classic-pbwm.md

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from neurosim.assemble import memory
 from neurosim.assemble.state import State
+from neurosim.describe.connectivity import Synapses
 from neurosim.describe.mechanism import Fed, Mechanism, Reference, Site
 from neurosim.describe.parameters import Parameters
 from neurosim.describe.parts import Layer, Part, Projection, Signal
@@ -41,7 +42,8 @@ def of_part(state: State, part: Part, dead: NDArray[np.bool_] | None) -> Attribu
     if isinstance(part, Projection):
         synapses = state.synapses[part.name]
         facts |= synapses._asdict() | {"size": synapses.size, "contiguous": synapses.contiguous}
-        facts |= dict.fromkeys(["scale", "relative"])
+        facts = {"scaled": "wt_scale" in facts, "wt_scale": np.empty(0, np.float32)} | facts
+        facts |= dict.fromkeys(["scale", "relative", "runs"])
     elif isinstance(part, Layer):
         facts |= {"size": part.size, "pools": part.pools, "pool_size": part.pool_size}
         alive = np.ones(part.size, np.float32) - (np.float32(0) if dead is None else dead)
@@ -51,9 +53,18 @@ def of_part(state: State, part: Part, dead: NDArray[np.bool_] | None) -> Attribu
             facts["live"] = state.live[index : index + 1]
 
     def look_up(name: str) -> Any:
+        if name == "runs" and isinstance(part, Projection):
+            return _of_runs(state.synapses[part.name])
         return _plain(state, getattr(part, name) if facts[name] is None else facts[name])
 
     return Attributes(part.name, facts, look_up)
+
+
+def _of_runs(synapses: Synapses) -> Attributes:
+    firsts, runs = synapses.in_runs()
+    facts = runs._asdict() | {"contiguous": runs.contiguous}
+    facts |= {"of_sender": firsts, "split": runs is not synapses}
+    return Attributes("the runs", facts, facts.get)
 
 
 def _plain(state: State, value: Any) -> Any:

@@ -189,7 +189,6 @@ def _resolved(
         # A path may go on past a variable, as to its `flat`.
         return set().union(*[held.get(path) or held.get(path[:-1]) or () for path in paths])
 
-    effects = map(variables, (used.reads, used.rereads, used.sets, used.adds, used.updates))
     values: dict[Path, Any] = {
         path: {} if isinstance(each, Attributes) else each for path, each in found.items()
     }
@@ -202,7 +201,11 @@ def _resolved(
         timing.parallel,
         arguments,
         values,
-        *effects,
+        variables(used.reads),
+        variables(used.rereads),
+        variables(used.sets),
+        variables(used.adds),
+        variables(used.updates),
         set().union(*held.values()),
     )
 
@@ -229,7 +232,9 @@ def _give_step(state: State, kernel: BoundKernel, setters: Mapping[Entry, list[s
             values[path] = array(value)
         elif type(value) is list:
             values[path] = list(map(array, value))
-    kernel.step = Step(kernel.code, values=values, label=kernel.label)
+    # A user's kernel may write in ways that go unseen.
+    writes = list(map(array, kernel.writes)) if source.is_built_in(kernel.function) else None
+    kernel.step = Step(kernel.code, values=values, label=kernel.label, writes=writes)
     for entry in kernel.writes:
         if array(entry) is not (total := state.arrays[entry.address]):
             shares = [state.shares[entry.address + SHARE + site] for site in setters[entry]]

@@ -62,7 +62,9 @@ class Step:
         values: dict[Path, Any] | None = None,
         label: str = "",
         calls_others: bool = False,
+        writes: Sequence[NDArray[Any]] | None = None,
     ) -> None:
+        self._writes = writes
         self.source = code if isinstance(code, source.Source) else source.read(code)
         self.function, self.calls_others = self.source.function, calls_others
         self.label = label or self.function.__name__
@@ -127,7 +129,11 @@ class Step:
 
     @functools.cached_property
     def variant(self) -> variants.Variant:
-        distinct = len(set(self.arrays)) == len(self.arrays) and not self.calls_others
+        distinct = len(set(self.arrays)) == len(self.arrays)
+        if not distinct and self._writes is not None:
+            # An array given twice, as in a projection within one layer, is harmless if read.
+            distinct = all(self.arrays.count(each.ctypes.data) < 2 for each in self._writes)
+        distinct = distinct and not self.calls_others
         checked = ALL_CHECKED or not source.is_built_in(self.function)
         return variants.variant(self.source, self.layout, distinct, checked, self.label)
 

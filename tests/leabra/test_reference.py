@@ -5,9 +5,11 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pytest
 from places import SHARED
-from replaying import build, close, read_trace, replay
+from replaying import build, close, read_trace, replay, run_trial
+from trace_network import TraceNetwork
 
 import neurosim as ns
 from neurosim import leabra
@@ -50,7 +52,9 @@ def compare_rates(tables):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(FOLDER.glob("*.json.gz")) or [ABSENT], ids=lambda path: getattr(path, "name", "")
+    "path",
+    sorted(FOLDER.rglob("*.json.gz")) or [ABSENT],
+    ids=lambda path: getattr(path, "name", ""),
 )
 def test_go_leabra_is_reproduced(path):
     with gzip.open(path) as file:
@@ -79,6 +83,14 @@ def test_the_rules_for_traces_with_test_trials_learn_as_ours_do(shared):
     replay(trace)
 
 
+def test_a_traces_units_without_a_driver_keep_their_excitation(shared):
+    trace = read_trace(shared, "next/j_deep")
+    trace["layers"][-1]["drivers"] = ["Hidden"]
+    sim = build(trace)
+    ge = [sim["HigherP.ge"][0] for _ in run_trial(sim, trace, trace["trials"][0])]
+    assert (ge[3] == ge[2]).tolist() == [False] * 16 + [True] * 7
+
+
 def test_the_sir2_benchmark_is_the_network_of_the_trace(shared):
     trace = read_trace(shared, "d_sir2")
     traced, ours = build(trace), ns.Simulator(sir2_network())
@@ -95,3 +107,17 @@ def test_the_sir2_benchmark_is_the_network_of_the_trace(shared):
         traced.finish_trial()
     for address in [*(f"{x['name']}.act" for x in trace["layers"]), "CtrlInputToMatrixGo.wt"]:
         close(ours[address], traced[address], 1e-6, address)
+
+
+@pytest.mark.parametrize("name", ["MapToMap", "V4ToOutput", "V1ToV4"])
+def test_our_scales_are_gos_wherever_its_tiles_keep_their_order(shared, name):
+    trace = read_trace(shared, "next/k_tiles")
+    path = next(each for each in trace["paths"] if each["name"] == name)
+    sim = ns.Simulator(TraceNetwork(trace).net)
+    ours, theirs = sim[f"{name}.wt_scale"], np.array(path["Scale"])
+    receivers, pool = np.array(path["recv_idx"]), sim.network[path["recv"]].pool_size
+    # A tile inside the sender keeps its order, and so does the first row of one cut off at its end.
+    inner = {"MapToMap": 0, "V1ToV4": 4, "V4ToOutput": 1}[name]
+    chosen = receivers // pool == inner
+    chosen &= np.array(path["send_idx"]) < (18 if name == "V4ToOutput" else np.inf)
+    close(ours[chosen], theirs[chosen], 1e-5, name)
