@@ -101,6 +101,7 @@ def test_every_name_of_emergents_leads_to_a_parameter(net):
     on = ["Inhib.Pool.On", "Inhib.Self.On", "Act.KNa.On", "Learn.WtBal.On"]
     ns.apply_sheet(net, {"Layer": dict.fromkeys(on[:3], True), "Path": {on[3]: True}})
     net["Hidden"].clamp = leabra.InputClamp()
+    net["Hidden"].extras = {"burst": leabra.Burst(), "drive": leabra.Drive()}
     for name in "Hidden", "InputToHidden":
         for path in emergent.names(net[name]).values():
             net.get(f"{name}.{path}")
