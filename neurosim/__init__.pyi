@@ -1,6 +1,7 @@
 from . import io as io
 from . import kernels as kernels
 from . import leabra as leabra
+from . import live as live
 from . import plot as plot
 from . import spiking as spiking
 from . import view as view

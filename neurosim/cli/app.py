@@ -17,6 +17,7 @@ _BUILT_IN = {
     "list": "neurosim.cli.listing:list_experiments",
     "run": "neurosim.cli.run:run",
     "view": "neurosim.cli.view:view",
+    "live": "neurosim.cli.live:live",
     "compile": "neurosim.cli.compiling:compile_all",
 }
 # Help lists the commands without importing them, so it cannot read their docstrings.
@@ -24,6 +25,7 @@ _SUMMARIES = {
     "list": "Name the experiments and their settings.",
     "run": "Run an experiment or a script over seeds and settings.",
     "view": "Open a saved network or recording in the browser.",
+    "live": "Step through a model in the browser, and change it as it runs.",
     "compile": "Compile all the built-in kernels now, as before a class.",
     "bench": "Time the simulator on this machine.",
     "classify": "Train and test the ABL classifier on a table.",

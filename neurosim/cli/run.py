@@ -61,7 +61,7 @@ def run(
 
     Each run is saved as it ends, so after an interruption the same command carries on.
     """
-    experiment = _find(target)
+    experiment = find_target(target)
     if experiment is None:
         options: dict[str, Any] = {
             "--runs": runs,
@@ -100,7 +100,7 @@ def run(
     _show(results, "report.html" if report else "")
 
 
-def _find(target: str) -> Experiment | None:
+def find_target(target: str) -> Experiment | None:
     if match := re.fullmatch(r"(.+\.py)(?::([\w-]+))?", target, re.IGNORECASE):
         return find_experiment(Path(match[1]), match[2] or "")
     installed = installed_experiments()

@@ -35,9 +35,7 @@ def _set_up(script: Path, arguments: list[str]) -> None:
 
 def find_experiment(script: Path, name: str) -> Experiment | None:
     """Import a script, but only if it defines an experiment or `name` picks one."""
-    if not script.is_file():
-        raise ValidationError(f"There is no script {script}.")
-    if not name and not _mentions_a_definition(script):
+    if not mentions(script, "define_experiment", "Experiment") and not name:
         return None
     module = import_script(script)
     found = {key: item for key, item in vars(module).items() if isinstance(item, Experiment)}
@@ -55,10 +53,13 @@ def find_experiment(script: Path, name: str) -> Experiment | None:
     return next(iter(choices.values()), None)
 
 
-def _mentions_a_definition(script: Path) -> bool:
+def mentions(script: Path, *wanted: str) -> bool:
+    """Whether a script's code has one of these names."""
+    if not script.is_file():
+        raise ValidationError(f"There is no script {script}.")
     tree = ast.parse(script.read_bytes(), script)
     names = {getattr(node, key, "") for node in ast.walk(tree) for key in ("id", "attr", "name")}
-    return not names.isdisjoint({"define_experiment", "Experiment"})
+    return not names.isdisjoint(wanted)
 
 
 def run_plainly(script: Path, arguments: list[str]) -> None:

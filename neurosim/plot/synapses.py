@@ -25,11 +25,15 @@ def synapses_of(sim: Simulator, projection: str) -> Synapses:
 def with_weights(data: xarray.Dataset, sim: Simulator) -> xarray.Dataset:
     """Add "P:weight", "P:sender" and "P:receiver" for each projection P that has weights."""
     names = [each.name for each in sim.network.projections if each.weights is not None]
+    return with_synapses(data, {name: synapses_of(sim, name) for name in names})
+
+
+def with_synapses(data: xarray.Dataset, projections: dict[str, Synapses]) -> xarray.Dataset:
     return data.assign(
         {
             f"{name}:{field}": (name + AXIS, values)
-            for name in names
-            for field, values in synapses_of(sim, name)._asdict().items()
+            for name, synapses in projections.items()
+            for field, values in synapses._asdict().items()
         }
     )
 

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from neurosim.describe.network import Network
 
@@ -11,6 +11,9 @@ from neurosim.describe.network import Network
 class Hooks(NamedTuple):
     prepare: Callable[[Network], None] = lambda network: None
     tick: Callable[[], None] = lambda: None
+    train: Callable[[Any, Any, int, dict[str, Any]], int] = lambda sim, task, epochs, until: epochs
+    run: Callable[[Any, Any, bool], None] = lambda sim, trials, learn: None
+    trial: Callable[[Any, Any, str], None] = lambda sim, patterns, label: None
 
 
 _UNHOOKED = Hooks()
@@ -21,14 +24,21 @@ current: ContextVar[Hooks] = ContextVar("hooks", default=_UNHOOKED)
 def hooked(
     prepare: Callable[[Network], None] = _UNHOOKED.prepare,
     tick: Callable[[], None] = _UNHOOKED.tick,
+    train: Callable[[Any, Any, int, dict[str, Any]], int] = _UNHOOKED.train,
+    run: Callable[[Any, Any, bool], None] = _UNHOOKED.run,
+    trial: Callable[[Any, Any, str], None] = _UNHOOKED.trial,
 ) -> Iterator[None]:
     """Apply to each simulator that this thread builds inside the block.
 
     Args:
         prepare: May change a simulator's network, as it is built and after each change to it.
         tick: Called between batches of trials, about ten times a second or more. It may raise.
+        train: Gets a simulator that is about to train, the task, the epochs and the `until_`
+            options. Returns the most epochs to run.
+        run: Gets a simulator that is about to run a table once, the table, and whether it learns.
+        trial: Gets a simulator that is about to start a single trial, its patterns and its label.
     """
-    token = current.set(Hooks(prepare, tick))
+    token = current.set(Hooks(prepare, tick, train, run, trial))
     try:
         yield
     finally:

@@ -87,6 +87,8 @@ class Simulator:
         built, training = self.built, self._training
         log = tables.EpochLog(built, training.progress, until_clean, until_streak)
         task = task if callable(task) else as_trials(task)
+        until = {"until_clean": until_clean, "until_streak": until_streak}
+        epochs = built.hooks.train(self, task, epochs, until)
         training.begin(task, counts=bool(until_clean or until_streak))
         built.link()
         for index in range(checked(epochs, int, "epochs", low=0)):
@@ -118,6 +120,7 @@ class Simulator:
     ) -> dict[str, NDArray[Any]]:
         """Run trials once, in order. Return scores and collected variables as arrays."""
         collect = [collect] if isinstance(collect, str) else collect
+        self.built.hooks.run(self, trials, learn)
         batches = Batches(self.built, as_trials(trials), learn, collect)
         while not batches.finished:
             batches.advance()
@@ -185,6 +188,7 @@ class Simulator:
         return self._end_trial()
 
     def _stage_trial(self, patterns: Patterns, learn: bool, label: str) -> None:
+        self.built.hooks.trial(self, patterns, label)
         advancing.prepare(self.built, learn)
         advancing.stage_one(self.built, patterns)
         self._label = str(label)
@@ -238,6 +242,11 @@ class Simulator:
             if clock[IN_TRIAL] and clock[PHASE] < len(schedule)
             else None
         )
+
+    @property
+    def training(self) -> Training:
+        """How far the epoch has come, for code that runs an epoch's trials itself."""
+        return self._training
 
     def update_order(self, variables: bool = False) -> str:
         """Return the kernels in the order in which they run, and what each reads and writes."""

@@ -13,6 +13,8 @@ from neurosim.run.built import BuiltNetwork
 from neurosim.run.progress import Progress, postponed_interrupt, signature
 from neurosim.run.tables import EpochLog
 
+Results = dict[str, NDArray[Any]]
+
 
 class Training:
     def __init__(self, built: BuiltNetwork, progress: Progress) -> None:
@@ -31,42 +33,49 @@ class Training:
         purpose = f"epoch {self._built.state.clock[EPOCH]}"
         return draw_epoch(task, wiring.generator(self._built.seed, purpose))
 
+    def resume(self, trials: Trials) -> int:
+        """Return how many of an epoch's trials have run. Forget any other that was broken off."""
+        progress = self.progress
+        if progress.done and progress.epoch != signature(trials):
+            progress.done, progress.scores = 0, {}
+        return progress.done
+
     def run_epoch(self, task: Task, trials: Trials, log: EpochLog) -> dict[str, float]:
         """Run what is left of an epoch, and return its row of the log."""
         while True:  # again only if the user's own handler lets a Ctrl-C pass
             progress = self.progress
-            if progress.done and progress.epoch != signature(trials):
-                progress.done, progress.scores = 0, {}
-            rest = trials.take(slice(progress.done, None)) if progress.done else trials
-            batches, row = Batches(self._built, rest, learn=True), None
+            rest = trials.take(slice(progress.done, None)) if self.resume(trials) else trials
+            batches, is_whole = Batches(self._built, rest, learn=True), False
             with postponed_interrupt() as interrupted:
                 try:
                     while not (batches.finished or interrupted):
                         batches.advance()
-                    if not interrupted:
-                        self._built.state.clock[EPOCH] += 1
-                        epoch = int(self._built.state.clock[EPOCH])
-                        row = log.add(epoch, trials, self._scores(batches))
+                    is_whole = not interrupted
                 finally:
-                    self._note(task, trials, batches if row is None else None)
+                    row = self.count(task, trials, batches.done, batches.results(), log, is_whole)
             if row is not None:
                 return row
 
-    def _scores(self, batches: Batches) -> dict[str, NDArray[Any]]:
+    def count(
+        self, task: Task, trials: Trials, ran: int, results: Results, log: EpochLog, ends: bool
+    ) -> dict[str, float] | None:
+        """Note that more of an epoch's trials have run. If that `ends` it, return its row."""
+        progress, scores = self.progress, self._scores(results)
+        if not ends:
+            progress.epoch, progress.scores = signature(trials), scores
+            progress.done += ran
+            self._broken_off = task, trials
+            return None
+        progress.epoch, progress.done, progress.scores, self._broken_off = "", 0, {}, None
+        self._built.state.clock[EPOCH] += 1
+        return log.add(int(self._built.state.clock[EPOCH]), trials, scores)
+
+    def _scores(self, results: Results) -> Results:
         done, earlier = self.progress.done, self.progress.scores
         if not done:
-            return batches.results()
+            return results
         return {
             name: np.concatenate([earlier.get(name, np.full(done, np.nan)), rows])
-            for name, rows in batches.results().items()
+            for name, rows in results.items()
             if rows.ndim == 1
         }
-
-    def _note(self, task: Task, trials: Trials, unfinished: Batches | None) -> None:
-        progress = self.progress
-        if unfinished is None:
-            progress.epoch, progress.done, progress.scores, self._broken_off = "", 0, {}, None
-        else:
-            progress.epoch, progress.scores = signature(trials), self._scores(unfinished)
-            progress.done += unfinished.done
-            self._broken_off = task, trials

@@ -40,9 +40,9 @@ def capture(
         every: When to take a sample.
         learn: Whether the copy learns from the trials. The weights are those after the last one.
     """
-    addresses = _addresses(checked(sim, Simulator, "sim"), variables)
+    addresses = addresses_of(checked(sim, Simulator, "sim"), variables)
     if trials is None:
-        return with_weights(_present_state(sim, addresses), sim)
+        return with_weights(present_state(sim, addresses), sim)
     twin = copy.deepcopy(sim)
     with twin.record(*addresses, every=every) as recording:
         twin.run(draw(trials, np.random.default_rng(sim.seed)), learn=learn)
@@ -84,13 +84,21 @@ def by_name(viewable: Viewable) -> dict[str, xarray.Dataset]:
     }
 
 
-def _addresses(sim: Simulator, wanted: Sequence[str] | None) -> list[str]:
-    wanted = [wanted] if isinstance(wanted, str) else wanted
-    everything, addresses = sim.variables, []
-    known: dict[str, str] = {}
+def unit_variables(sim: Simulator) -> list[dict[str, str]]:
+    """Return, for each layer, the addresses of the variables with a value per unit, by name."""
+    everything, found = sim.variables, []
     for layer in sim.network.layers:
         own = {a.partition(".")[2]: a for a in everything if a.startswith(f"{layer.name}.")}
-        own = {name: a for name, a in own.items() if sim[a].shape == sim.shape(layer)}
+        found.append({name: a for name, a in own.items() if sim[a].shape == sim.shape(layer)})
+    return found
+
+
+def addresses_of(sim: Simulator, wanted: Sequence[str] | None) -> list[str]:
+    """Return the addresses that `capture` takes for its `variables`."""
+    wanted = [wanted] if isinstance(wanted, str) else wanted
+    addresses: list[str] = []
+    known: dict[str, str] = {}
+    for own in unit_variables(sim):
         chosen = [own[name] for name in wanted or USUAL_VARIABLES if name in own]
         addresses += chosen if chosen or wanted else list(own.values())[:1]
         known |= own
@@ -102,7 +110,7 @@ def _addresses(sim: Simulator, wanted: Sequence[str] | None) -> list[str]:
     return addresses + signals
 
 
-def _present_state(sim: Simulator, addresses: list[str]) -> xarray.Dataset:
+def present_state(sim: Simulator, addresses: list[str]) -> xarray.Dataset:
     outline = sim.network.outline()
     shapes = {layer["name"]: sim.shape(layer["name"]) for layer in outline["layers"]}
     for layer in outline["layers"]:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 import xarray
-from matplotlib.colors import to_hex
 
 from neurosim.plot import style
 from neurosim.plot.gates import gates_in, pool_word
 from neurosim.plot.samples import Samples, starts_at_bottom, unit_labels
 from neurosim.plot.synapses import synapses_in
+from neurosim.view.holding import holdings
 from neurosim.view.packing import Packer
 from neurosim.view.thinning import fitting, left_out, times_within
 
@@ -37,7 +37,7 @@ def page_content(
         share = 0.9 * min(share, page.share_used) * 1e6 * megabytes / len(packed)
     return {
         "captures": described,
-        "scales": [[name, _scale(ranges, style.ACTIVITY)] for name, ranges in page.ranges.items()],
+        "scales": [[name, page.scale(name)] for name in page.ranges],
         "weightScale": _scale(page.weight_ranges, style.WEIGHT),
         "trackRanges": [[name, [min(ends), max(ends)]] for name, ends in page.track_ranges.items()],
         "series": style.SERIES,
@@ -51,6 +51,7 @@ class _Page:
     def __init__(self) -> None:
         self.packer, self.share_used = Packer(), 0.0
         self.ranges: dict[str, dict[str, list[float]]] = {}
+        self.extremes: dict[str, list[float]] = {}
         self.weight_ranges: dict[str, list[float]] = {}
         self.track_ranges: dict[str, list[float]] = {}
 
@@ -94,6 +95,8 @@ class _Page:
             self.ranges.setdefault(variable, {}).setdefault(name, []).extend(
                 style.finite_range(values)
             )
+            if variable != usual and (finite := values[np.isfinite(values)]).size:
+                self.extremes.setdefault(variable, []).extend([finite.min(), finite.max()])
         projections, too_large = self._projections(samples, share * SYNAPSES_PER_MB)
         return self._moments(samples, times) | {
             "layers": list(layers.values()),
@@ -102,6 +105,14 @@ class _Page:
             "tracks": self._tracks(samples, tracks, times),
             "notices": notices + left_out("the weights of", too_large),
         }
+
+    def scale(self, variable: str) -> dict[str, Any]:
+        """A variable that keeps away from 0, as a potential does, gets all the colours too."""
+        scale, ends = _scale(self.ranges[variable], style.ACTIVITY), self.extremes.get(variable)
+        is_plain = all(factor == 1 for _, factor in scale["factors"])
+        if ends and is_plain and 0 <= min(ends) < max(ends):
+            scale |= {"low": float(min(ends)), "high": float(max(ends))}
+        return scale
 
     def _by_unit(self, values: Any) -> list[int]:
         return self.packer.reals(values.reshape(len(values), values[0].size).T)
@@ -126,14 +137,19 @@ class _Page:
         gates = gates_in(samples)
         described: list[Any] = []
         for signal, each in gates.items():
+            held = holdings(samples, signal, each)
             for stripe, name in enumerate(each.names):
+                spans = [[*np.searchsorted(times, span).tolist(), t] for *span, t in held[stripe]]
                 events = {"go": each.go[times, stripe], "nogo": each.nogo[times, stripe]}
                 described.append(
                     {"name": name, "values": self._by_unit(tracks[signal][times, stripe])}
+                    | {"holds": [span for span in spans if span[0] < span[1]]}
                     | {key: np.flatnonzero(mask).tolist() for key, mask in events.items()}
                 )
         pulses = [each.pulse for each in gates.values()]
-        for name in (name for name in tracks if name not in (*gates, *pulses)):
+        sources = [link["source"] for link in samples.outline["links"]]
+        others = (name for name in tracks if name not in (*gates, *pulses))
+        for name in sorted(others, key=sources.count, reverse=True):  # the most widely read first
             values = tracks[name][times]
             self.track_ranges.setdefault(name, []).extend(style.finite_range(values))
             described.append({"name": name, "values": self._by_unit(values)})
@@ -153,11 +169,28 @@ class _Page:
                 "receiver": self.packer.integers(receiver),
             }
             described.append(link | ends | {"weight": self.packer.reals(weight)})
-        return described, [name for name in everything if name not in kept]
+        return described + _borrowed(samples, everything, described), [
+            name for name in everything if name not in kept
+        ]
+
+
+def _borrowed(samples: Samples, weighted: Mapping[str, Any], described: list[Any]) -> list[Any]:
+    """A projection with no weights shows those of its opposite, as ABL's predictions need."""
+    bare = {
+        (link["source"], link["target"])
+        for link in samples.outline["links"]
+        if link["name"] and link["name"] not in weighted
+    }
+    swapped = {"source": "target", "target": "source", "sender": "receiver", "receiver": "sender"}
+    return [
+        each | {key: each[other] for key, other in swapped.items()} | {"borrowed": True}
+        for each in described
+        if (each["target"], each["source"]) in bare
+    ]
 
 
 def _scale(ranges: Mapping[str, list[float]], palette: Any) -> dict[str, Any]:
     scale = style.scale_of({name: np.array(ends) for name, ends in ranges.items()}, palette)
     low, high = scale.colours.get_clim()
-    colours = [to_hex(colour) for colour in scale.colours.cmap(np.linspace(0, 1, 101))]
+    colours = scale.colours.cmap(np.linspace(0, 1, 101), bytes=True)[:, :3].tolist()
     return {"low": low, "high": high, "colours": colours, "factors": list(scale.factors.items())}

@@ -1,10 +1,15 @@
 // The page's data, and the helpers that the other scripts share.
 
+function bytesOf(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < bytes.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
+}
+
 /** Undo packing.py: inflate, put the bytes back together, and add up the differences. */
 async function unpack(text) {
-  const packed = atob(text);
-  const bytes = new Uint8Array(packed.length).map((_, i) => packed.charCodeAt(i));
-  const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
+  const stream = new Blob([bytesOf(text)]).stream().pipeThrough(new DecompressionStream("deflate"));
   const planes = new Uint8Array(await new Response(stream).arrayBuffer());
   const n = planes.length / 4;
   const words = new Uint32Array(n);
@@ -17,16 +22,23 @@ async function unpack(text) {
 
 class Scale {
   constructor({ low, high, colours, factors }) {
-    Object.assign(this, { low, high, colours, factors: new Map(factors) });
+    Object.assign(this, { low, high, factors: new Map(factors), channels: colours.map(themed) });
+    this.colours = this.channels.map((channels) => `rgb(${channels})`);
+  }
+
+  index(value, owner) {
+    const share = (value / this.factors.get(owner) - this.low) / (this.high - this.low);
+    return Math.round(clamp(share, 0, 1) * (this.colours.length - 1));
   }
 
   colour(value, owner) {
-    const share = (value / this.factors.get(owner) - this.low) / (this.high - this.low);
-    return this.colours[Math.round(clamp(share, 0, 1) * (this.colours.length - 1))];
+    return this.colours[this.index(value, owner)];
   }
 
-  isDark(value, owner) {
-    return Math.abs(value / this.factors.get(owner)) > 0.55 * this.high;
+  /** Whether its colour is nearer to the ink's than to the paper's. */
+  isStrong(value, owner) {
+    const zero = Math.max(this.low, 0);
+    return Math.abs(value / this.factors.get(owner) - zero) > 0.55 * (this.high - zero);
   }
 
   note(owner) {
@@ -83,13 +95,15 @@ class Capture {
 
   /** For each projection between a layer and the selected unit, a weight per unit of the layer. */
   weights(layer, selected, directions) {
+    // Both ways at once, borrowed weights would be there twice.
+    const projections = this.projections.filter((each) => !each.borrowed || directions.length < 2);
     const ends = {
       in: ["source", "target", "sender", "receiver"],
       out: ["target", "source", "receiver", "sender"],
     };
     return directions.flatMap((direction) => {
       const [here, there, units, others] = ends[direction];
-      return this.projections
+      return projections
         .filter((each) => each[here] === layer.name && each[there] === selected.layer)
         .map((projection) => {
           const values = new Float32Array(layer.size).fill(NaN);
@@ -126,6 +140,14 @@ function element(tag, className, ...children) {
   return made;
 }
 
+/** Give a menu these [value, text] pairs. An open menu would close, so equal ones are left alone. */
+function setOptions(menu, pairs, value) {
+  const wanted = JSON.stringify(pairs);
+  if (menu.pairs !== wanted) menu.replaceChildren(...pairs.map(([v, text]) => new Option(text, v)));
+  menu.pairs = wanted;
+  if (menu.value !== value && pairs.some(([each]) => each === value)) menu.value = value;
+}
+
 /** Size a canvas in CSS pixels, which also clears it, and return its pen. */
 function penFor(canvas, width, height) {
   canvas.width = Math.ceil(width * devicePixelRatio);
@@ -140,9 +162,23 @@ function penFor(canvas, width, height) {
   return pen;
 }
 
-const colours = Object.fromEntries(
-  ["ink", "muted", "rule", "blank", "accent", "warm", "go"].map((name) => [
-    name,
-    getComputedStyle(document.body).getPropertyValue(`--${name}`),
-  ]),
-);
+const darkTheme = matchMedia("(prefers-color-scheme: dark)");
+const colours = {};
+
+function readTheme() {
+  for (const name of ["paper", "ink", "muted", "rule", "blank", "accent", "warm", "go"]) {
+    colours[name] = getComputedStyle(document.body).getPropertyValue(`--${name}`);
+  }
+}
+
+/** In a dark theme, turn a colour's lightness over and keep its hue, so that strong is bright. */
+function themed(channels) {
+  if (!darkTheme.matches) return channels;
+  const shift = 255 - Math.max(...channels) - Math.min(...channels);
+  return channels.map((channel) => Math.round(24 + 0.9 * (channel + shift)));
+}
+
+/** The colour of one of several lines. The palette's black would vanish in a dark theme. */
+function lineColour(series, index) {
+  return series[index % series.length].replace("#000000", colours.ink);
+}

@@ -1,11 +1,13 @@
 // A layer as a grid of cells in its true shape.
 
 const MARGIN = 2; // room for the frame round the selected unit
+const NARROWEST = 8; // of a cell, in pixels, before a row of them wraps
 
 class LayerCard {
   constructor(layer) {
     this.layer = layer;
     this.weights = [];
+    this.marks = [];
     this.canvas = element("canvas", "");
     Object.assign(this.canvas, { tabIndex: 0, role: "img", ariaLabel: layer.name });
     this.note = element("span", "note");
@@ -15,8 +17,15 @@ class LayerCard {
   /** Choose the size of a cell: `side` pixels, or more for a label, or less for want of room. */
   fit(side, room) {
     let [poolRows, poolColumns, rows, columns] = this.layer.shape;
+    this.poolSize = rows * columns;
+    // A long row of units or of pools wraps, as a line of text does.
+    if (rows === 1 && columns * NARROWEST > room - 2 * MARGIN) {
+      const perLine = Math.max(1, Math.floor((room - 2 * MARGIN) / Math.max(side, NARROWEST)));
+      rows = Math.ceil(columns / perLine);
+      columns = Math.ceil(columns / rows);
+    }
+    this.grid = [rows, columns];
     if (poolRows === 1) {
-      // A long row of pools wraps, as a line of text does.
       const perLine = Math.max(1, Math.floor(room / (columns * Math.min(side, 10) + 6)));
       poolRows = Math.ceil(poolColumns / perLine);
       poolColumns = Math.ceil(poolColumns / poolRows);
@@ -50,25 +59,26 @@ class LayerCard {
 
   corner(place) {
     const { poolColumns } = this;
-    const [, , rows, columns] = this.layer.shape;
-    const pool = Math.floor(place / (rows * columns));
-    const row = Math.floor(place / columns) % rows;
+    const columns = this.grid[1];
+    const [pool, within] = [Math.floor(place / this.poolSize), place % this.poolSize];
+    const row = Math.floor(within / columns);
     return [
-      MARGIN + (pool % poolColumns) * this.pitch[0] + (place % columns) * this.cell[0],
+      MARGIN + (pool % poolColumns) * this.pitch[0] + (within % columns) * this.cell[0],
       MARGIN + Math.floor(pool / poolColumns) * this.pitch[1] + row * this.cell[1],
     ];
   }
 
   /** The unit under the pointer, if any. */
   unitAt({ clientX, clientY }) {
-    const [, , rows, columns] = this.layer.shape;
+    const [rows, columns] = this.grid;
     const { left, top } = this.canvas.getBoundingClientRect();
     const [[poolX, x], [poolY, y]] = [clientX - left, clientY - top].map((offset, i) => [
       Math.floor((offset - MARGIN) / this.pitch[i]),
       Math.floor(((offset - MARGIN) % this.pitch[i]) / this.cell[i]),
     ]);
-    const place = ((poolY * this.poolColumns + poolX) * rows + y) * columns + x;
-    const inside = Math.min(x, y) >= 0 && x < columns && y < rows && poolX < this.poolColumns;
+    const place = (poolY * this.poolColumns + poolX) * this.poolSize + y * columns + x;
+    const inPool = Math.min(x, y) >= 0 && x < columns && y < rows && y * columns + x < this.poolSize;
+    const inside = inPool && poolX < this.poolColumns;
     return inside && place < this.layer.size ? this.upright(place) : undefined;
   }
 
@@ -81,23 +91,24 @@ class LayerCard {
     pen.clearRect(0, 0, ...this.size);
     for (let unit = 0; unit < layer.size; unit++) {
       const [x, y] = this.corner(this.upright(unit));
-      let dark = false;
+      let strong = false;
       pictures.forEach(({ valueOf, scale, owner }, i) => {
         const value = valueOf(unit);
         if (Number.isNaN(value)) return;
-        dark ||= scale.isDark(value, owner);
+        strong ||= scale.isStrong(value, owner);
         pen.fillStyle = scale.colour(value, owner);
         pen.fillRect(x + inset + i * slice, y + inset, slice, height - inset);
       });
       if (this.labelled) {
-        pen.fillStyle = dark ? "white" : colours.ink;
+        pen.fillStyle = strong ? colours.paper : colours.ink;
         pen.fillText(layer.labels[unit], x + width / 2 + 0.5, y + height / 2 + 1, width - 3);
       }
     }
-    const [, , rows, columns] = layer.shape;
+    for (const [kind, units] of this.marks) for (const unit of units) this.mark(kind, unit);
+    const [rows, columns] = this.grid;
     pen.lineWidth = 1;
-    pen.strokeStyle = rows * columns < layer.size ? colours.muted : colours.rule;
-    for (let first = 0; first < layer.size; first += rows * columns) {
+    pen.strokeStyle = this.poolSize < layer.size ? colours.muted : colours.rule;
+    for (let first = 0; first < layer.size; first += this.poolSize) {
       const [x, y] = this.corner(first);
       pen.strokeRect(x + 0.5, y + 0.5, columns * width, rows * height);
     }
@@ -107,6 +118,27 @@ class LayerCard {
       pen.strokeStyle = "#f08c00";
       pen.strokeRect(x + 0.5, y + 0.5, width, height);
     }
+  }
+
+  /** Cross out a "lesioned" unit, frame a "clamped" one, and put a dot on a "drawn" one. */
+  mark(kind, unit) {
+    const { pen } = this;
+    const [x, y] = this.corner(this.upright(unit));
+    const [width, height] = this.cell;
+    Object.assign(pen, { strokeStyle: colours.warm, fillStyle: colours.go, lineWidth: 1.5 });
+    pen.beginPath();
+    if (kind === "lesioned") {
+      for (const [from, to] of [[0, height], [height, 0]]) {
+        pen.moveTo(x + 1, y + from);
+        pen.lineTo(x + width, y + to);
+      }
+    } else if (kind === "clamped") pen.rect(x + 2, y + 2, width - 3, height - 3);
+    else {
+      const radius = clamp(height / 6, 1.5, 4);
+      pen.arc(x + radius + 2, y + radius + 2, radius, 0, 2 * Math.PI);
+      Object.assign(pen, { strokeStyle: colours.paper, lineWidth: 1 }).fill();
+    }
+    pen.stroke();
   }
 }
 

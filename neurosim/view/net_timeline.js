@@ -1,12 +1,10 @@
 // Trials, gate decisions, signals and the selected unit's time course, on one axis of time.
 
-const HEIGHTS = { trials: 22, gate: 16, signal: 26, unit: 46 };
+const HEIGHTS = { trials: 22, gate: 18, signal: 22, unit: 36, raster: 64 };
 const AXIS = 38; // the timeline's padding on the right, which holds the ends of each row's scale
 
 class Timeline {
-  constructor(root, { series, trackRanges }) {
-    this.series = series;
-    this.ranges = new Map(trackRanges);
+  constructor(root) {
     this.names = root.querySelector(".names");
     this.scrubber = root.querySelector(".scrubber");
     this.canvas = root.querySelector("canvas");
@@ -14,12 +12,13 @@ class Timeline {
   }
 
   /** Draw all that stays the same as time moves. */
-  draw(capture, course) {
-    this.capture = capture;
+  draw({ series, trackRanges }, capture, course, raster) {
+    Object.assign(this, { capture, series, ranges: new Map(trackRanges) });
     this.rows = [
       { name: "trial", kind: "trials" },
-      ...capture.tracks.map((track) => ({ ...track, kind: track.go ? "gate" : "signal" })),
       { ...course, kind: "unit" },
+      ...(raster ? [{ ...raster, kind: "raster" }] : []),
+      ...capture.tracks.map((track) => ({ ...track, kind: track.go ? "gate" : "signal" })),
     ];
     this.names.replaceChildren(
       ...this.rows.map((row) => {
@@ -35,7 +34,8 @@ class Timeline {
     const pen = penFor(this.canvas, this.width + AXIS, height + 4);
     this.drawTrials(pen, height);
     for (const row of this.rows) {
-      if (row.kind === "gate") this.drawDecisions(pen, row);
+      if (row.kind === "gate") this.drawGate(pen, row);
+      else if (row.kind === "raster") this.drawRaster(pen, row);
       else if (row.values) this.drawLines(pen, row);
       pen.translate(0, HEIGHTS[row.kind]);
     }
@@ -52,13 +52,23 @@ class Timeline {
   }
 
   drawTrials(pen, height) {
-    this.capture.trials.forEach(({ start, end, label, number }, i) => {
-      const width = this.x(end - start);
+    const { trials } = this.capture;
+    const fits = ({ start, end, label }) => pen.measureText(label).width < 1.4 * this.x(end - start) - 4;
+    // Labels or numbers, never both. A trial at either end may be cut short, and so has no say.
+    const whole = trials.length > 2 ? trials.slice(1, -1) : trials.slice(0, 1);
+    const labelled = whole.some(({ label }) => label) && whole.every(fits);
+    let free = 0;
+    trials.forEach((trial, i) => {
+      const [left, width] = [this.x(trial.start), this.x(trial.end - trial.start)];
       pen.fillStyle = colours.blank;
-      if (i % 2 === 0 && width > 3) pen.fillRect(this.x(start), 0, width, height);
+      if (i % 2 === 0 && width > 3) pen.fillRect(left, 0, width, height);
       pen.fillStyle = colours.ink;
-      const text = [label, `${number}`].find((t) => t && pen.measureText(t).width < 1.3 * width - 4);
-      if (text) pen.fillText(text, this.x(start) + width / 2, HEIGHTS.trials / 2, width - 3);
+      const [middle, half] = [left + width / 2, pen.measureText(trial.number).width / 2];
+      if (labelled && fits(trial)) pen.fillText(trial.label, middle, HEIGHTS.trials / 2, width - 3);
+      if (!labelled && middle - half >= free && middle + half <= this.width) {
+        pen.fillText(trial.number, middle, HEIGHTS.trials / 2);
+        free = middle + half + 12;
+      }
     });
     const { phaseEnds } = this.capture;
     pen.fillStyle = colours.rule;
@@ -67,8 +77,51 @@ class Timeline {
     }
   }
 
-  drawDecisions(pen, { go, nogo }) {
+  /** A bar for each thing that the stripe holds, the decisions, and the share that are Go. */
+  drawGate(pen, { go, nogo, holds }) {
     const y = HEIGHTS.gate / 2;
+    pen.save();
+    pen.textAlign = "left";
+    for (const [start, end, label] of holds) {
+      const [left, width] = [this.x(start + 0.5), this.x(end - start - 0.5)];
+      pen.fillStyle = `${colours.go}38`;
+      pen.fillRect(left, 2, width - 1, HEIGHTS.gate - 4);
+      pen.fillStyle = colours.ink;
+      const next = nogo.find((time) => time > start && time < end) ?? end;
+      const room = this.x(next - start) - 12;
+      if (pen.measureText(label).width < 1.4 * room) pen.fillText(label, left + 7, y + 1, room);
+    }
+    pen.restore();
+    const decisions = go.length + nogo.length;
+    if (decisions) this.annotate(pen, `${Math.round((100 * go.length) / decisions)}%`, y);
+    this.drawDecisions(pen, go, nogo, y);
+  }
+
+  annotate(pen, text, y) {
+    pen.save();
+    Object.assign(pen, { fillStyle: colours.muted, textAlign: "left", font: pen.font.replace("11", "9") });
+    pen.fillText(text, this.width + 4, y);
+    pen.restore();
+  }
+
+  /** A row of pixels per unit, from the top, and a column per sample. */
+  drawRaster(pen, { activity, scale, owner }) {
+    const { count } = this.capture;
+    if (!activity.length) return;
+    const image = new ImageData(count, activity.length / count);
+    activity.forEach((value, i) => {
+      if (Number.isNaN(value)) return;
+      image.data.set(scale.channels[scale.index(value, owner)], 4 * i);
+      image.data[4 * i + 3] = 255;
+    });
+    const { width, height } = image;
+    const canvas = Object.assign(element("canvas", ""), { width, height });
+    canvas.getContext("2d").putImageData(image, 0, 0);
+    pen.imageSmoothingEnabled = height > HEIGHTS.raster || width > this.width;
+    pen.drawImage(canvas, 0, 2, this.width, HEIGHTS.raster - 4);
+  }
+
+  drawDecisions(pen, go, nogo, y) {
     const r = clamp(this.width / (go.length + nogo.length) / 3, 1.5, 5);
     pen.beginPath();
     for (const x of nogo.map((time) => this.x(time + 0.5))) {
@@ -98,17 +151,21 @@ class Timeline {
         path.lineTo(this.x(time), y(Number.isFinite(value) ? value : 0));
         path.lineTo(this.x(time + 1), y(Number.isFinite(value) ? value : 0));
       });
-      const colour = kind === "unit" ? "#f08c00" : this.series[line % this.series.length];
+      const colour = kind === "unit" ? "#f08c00" : lineColour(this.series, line);
       Object.assign(pen, { strokeStyle: colour, fillStyle: `${colour}33`, lineWidth: 1.2 });
       pen.stroke(path);
-      path.lineTo(this.width, y(0));
-      path.lineTo(0, y(0));
+      path.lineTo(this.width, y(clamp(0, low, high)));
+      path.lineTo(0, y(clamp(0, low, high)));
       if (values.length === count) pen.fill(path);
     }
-    pen.save();
-    Object.assign(pen, { fillStyle: colours.muted, textAlign: "left", font: pen.font.replace("11", "9") });
-    for (const end of range) pen.fillText(Number(end.toPrecision(2)), this.width + 4, y(end));
-    pen.restore();
+    for (const end of range) this.annotate(pen, Number(end.toPrecision(2)), y(end));
+  }
+
+  /** What each stripe holds at a time, in words. */
+  held(time) {
+    return this.rows.flatMap(({ name, holds = [] }) =>
+      holds.filter(([start, end]) => start <= time && time < end).map((span) => `${name} holds ${span[2]}`),
+    );
   }
 
   show(time, description) {

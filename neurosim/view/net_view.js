@@ -3,14 +3,32 @@
 const SECONDS_PER_TRIAL = 1.5;
 
 class NetView {
-  constructor(root, content, words) {
+  constructor(root) {
     this.root = root;
-    this.captures = content.captures.map((described) => new Capture(described, words));
-    this.scales = new Map(content.scales.map(([name, scale]) => [name, new Scale(scale)]));
-    this.weightScale = new Scale(content.weightScale);
-    this.timeline = new Timeline(this.find(".timeline"), content);
+    this.cards = [];
+    this.timeline = new Timeline(this.find(".timeline"));
     this.listen();
+  }
+
+  /** Show what content.py describes, whose arrays are in `words`. */
+  load(content, words) {
+    this.content = content;
+    this.captures = content.captures.map((described) => new Capture(described, words));
+    this.find(".captures").hidden = this.captures.length < 2;
+    this.find(".captures").replaceChildren(
+      ...this.captures.map((capture) =>
+        Object.assign(element("button", "", capture.name), { onclick: () => this.open(capture) }),
+      ),
+    );
+    this.readColours();
+    this.root.ariaBusy = false;
     this.open(this.captures.at(-1));
+  }
+
+  readColours() {
+    readTheme();
+    this.scales = new Map(this.content.scales.map(([name, scale]) => [name, new Scale(scale)]));
+    this.weightScale = new Scale(this.content.weightScale);
   }
 
   find(selector) {
@@ -23,44 +41,67 @@ class NetView {
 
   /** Show a capture at the same trial and cycle, with the same variable and unit if it has them. */
   open(capture) {
-    const { capture: old, variable, selected } = this;
+    const { variable, selected } = this;
+    this.time = this.timeIn(capture);
     this.capture = capture;
-    this.time = old
-      ? capture.timeOf(old.trialAt(this.time), old.cycle[this.time])
-      : capture.trials[0].end - 1;
     this.selected = selected?.unit < capture.layer(selected?.layer)?.size ? selected : undefined;
     [...this.find(".captures").children].forEach((button, i) => {
       button.ariaPressed = this.captures[i] === capture;
     });
-    this.find(".variable").replaceChildren(
-      ...capture.variables.map((name) => new Option(name, name, false, name === variable)),
-    );
+    const same = (name) => [name, name];
+    setOptions(this.find(".variable"), this.variablesOf(capture).map(same), variable);
+    const raster = this.find(".raster-layer");
+    setOptions(raster, [["", "none"], ...capture.layers.map(({ name }) => same(name))], raster.value);
     this.find(".notices").replaceChildren(...capture.notices.map((n) => element("p", "notice", n)));
-    this.find(".gate-key").hidden = !capture.tracks.some((track) => track.go);
-    this.find(".weights-choice").hidden = !capture.projections.length;
-    this.find(".weight-key").hidden = !capture.projections.length;
+    this.find(".gate-key").hidden = this.find(".held").hidden = !capture.tracks.some((track) => track.go);
+    this.find(".weights-choice").hidden = this.find(".weight-key").hidden = !this.hasWeights();
+    const layers = capture.layers.map(({ name, shape, labels, fromBottom }) => [name, shape, labels, fromBottom]);
+    const layout = JSON.stringify([layers, capture.tracks.length, capture.notices.length]);
+    if (layout === this.layout) {
+      this.cards.forEach((card, i) => (card.layer = capture.layers[i]));
+      return this.select(this.selected);
+    }
+    this.layout = layout;
     this.cards = capture.layers.map((layer) => this.makeCard(layer));
     this.find(".layers").replaceChildren(...this.cards.map((card) => card.root));
     this.hovered = undefined;
     this.arrange();
   }
 
+  timeIn(capture) {
+    const { capture: old, time } = this;
+    return old ? capture.timeOf(old.trialAt(time), old.cycle[time]) : capture.trials[0].end - 1;
+  }
+
+  variablesOf(capture) {
+    return capture.variables;
+  }
+
+  hasWeights() {
+    return this.capture.projections.length > 0;
+  }
+
+  /** Select a unit, or let go of it. A finger cannot hover, so its tap on a weight only reads it. */
+  choose(card, unit, byTouch) {
+    const layer = card.layer.name;
+    const again = this.selected?.layer === layer && this.selected.unit === unit;
+    if (byTouch && card.weights.length && !again) return;
+    this.select(again || unit === undefined ? undefined : { layer, unit });
+  }
+
   makeCard(layer) {
     const card = new LayerCard(layer);
-    const choose = (unit) => {
-      const again = this.selected?.layer === layer.name && this.selected.unit === unit;
-      this.select(again || unit === undefined ? undefined : { layer: layer.name, unit });
-    };
     card.canvas.onpointermove = card.canvas.onpointerdown = (event) => {
       this.hovered = { card, unit: card.unitAt(event), x: event.clientX, y: event.clientY };
+      card.byTouch = event.pointerType === "touch";
       this.showTip();
     };
     card.canvas.onpointerleave = ({ pointerType }) => {
       if (pointerType !== "touch") this.hideTip(); // a finger leaves as soon as it has tapped
     };
-    card.canvas.onclick = (event) => choose(card.unitAt(event));
+    card.canvas.onclick = (event) => this.choose(card, card.unitAt(event), card.byTouch);
     card.canvas.onkeydown = ({ key }) => {
-      if (key === "Enter" && layer.size) choose(0);
+      if (key === "Enter" && layer.size) this.choose(card, 0, false);
     };
     return card;
   }
@@ -68,19 +109,30 @@ class NetView {
   /** Fit the layers into what the timeline and the controls leave of the window. */
   arrange() {
     const box = this.find(".layers");
-    this.timeline.draw(this.capture, { name: "" });
+    this.timeline.draw(this.content, this.capture, { name: "" }, this.raster());
     const others = this.root.offsetHeight - box.offsetHeight;
-    const height = window.frameElement ? 720 : innerHeight;
-    fitCards(this.cards, box, height - others - 50);
+    const height = window.frameElement ? 760 : innerHeight;
+    fitCards(this.cards, box, height - others - this.roomAbove());
     const dock = this.find(".dock");
-    const overflows = box.offsetHeight + dock.offsetHeight > height && !window.frameElement;
-    dock.classList.toggle("sticky", overflows && dock.offsetHeight < 0.42 * height);
-    window.frameElement?.style.setProperty("height", `${document.body.offsetHeight + 4}px`);
+    const overflows = box.offsetHeight + dock.offsetHeight + this.roomAbove() > height;
+    dock.classList.toggle("sticky", overflows && !window.frameElement);
     this.select(this.selected);
+  }
+
+  roomAbove() {
+    return 50;
+  }
+
+  raster() {
+    const layer = this.capture.layer(this.find(".raster-layer").value);
+    const activity = layer?.variables.get(this.variable);
+    const scale = this.scales.get(this.variable);
+    return activity && { name: `${layer.name} raster`, activity, scale, owner: layer.name };
   }
 
   select(selected) {
     const { capture, variable } = this;
+    if (!capture) return;
     const directions = selected ? this.find(".direction").value.split(" ").filter(Boolean) : [];
     const scale = this.scales.get(variable);
     this.selected = selected;
@@ -98,9 +150,11 @@ class NetView {
     const course = layer && {
       name: unitName(layer, selected.unit),
       values: capture.course(layer, variable, selected.unit),
-      range: [scale.low, scale.high].map((end) => end * (scale.factors.get(layer.name) ?? 1)),
+      range: scale && [scale.low, scale.high].map((end) => end * (scale.factors.get(layer.name) ?? 1)),
     };
-    this.timeline.draw(capture, course ?? { name: "click a unit" });
+    this.timeline.draw(this.content, capture, course ?? { name: "click a unit" }, this.raster());
+    this.find(".release").hidden = !course;
+    this.find(".release").textContent = course ? `Let go of ${course.name}` : "";
     this.root.classList.toggle("selecting", Boolean(selected));
     this.seek(this.time);
   }
@@ -108,8 +162,8 @@ class NetView {
   showKey(selector, scale) {
     if (!scale) return;
     const [low, ramp, high] = this.find(selector).children;
-    low.textContent = format(scale.low);
-    high.textContent = format(scale.high);
+    low.textContent = Number(scale.low.toPrecision(2));
+    high.textContent = Number(scale.high.toPrecision(2));
     ramp.style.background = `linear-gradient(to right, ${scale.colours})`;
   }
 
@@ -131,11 +185,16 @@ class NetView {
     const { number, label } = capture.trials[capture.trialAt(time)];
     const moment = this.find(".moment");
     moment.replaceChildren(
-      element("strong", "", `Trial ${number} of ${capture.trialCount}${label && `: ${label}`}`),
+      element("strong", "", `${this.trialName(number)}${label && `: ${label}`}`),
       ` · ${capture.phases[capture.phase[time]]} · cycle ${capture.cycle[time]}`,
     );
+    this.find(".held").textContent = this.timeline.held(time).join(" · ");
     this.timeline.show(time, moment.textContent);
     this.showTip();
+  }
+
+  trialName(number) {
+    return `Trial ${number} of ${this.capture.trialCount}`;
   }
 
   showTip() {
@@ -212,53 +271,81 @@ class NetView {
       v: () => {
         const menu = this.find(".variable");
         menu.selectedIndex = (menu.selectedIndex + 1) % menu.length;
-        this.select(this.selected);
+        menu.onchange();
       },
     };
     return actions[key.length === 1 ? key.toLowerCase() : key];
   }
 
   listen() {
-    const { root, timeline } = this;
-    this.find(".captures").hidden = this.captures.length < 2;
-    this.find(".captures").append(
-      ...this.captures.map((capture) =>
-        Object.assign(element("button", "", capture.name), { onclick: () => this.open(capture) }),
-      ),
-    );
+    const { root } = this;
     this.find(".variable").onchange = () => this.select(this.selected);
     this.find(".direction").onchange = () => this.select(this.selected);
+    this.find(".raster-layer").onchange = () => this.arrange();
     this.find(".play").onclick = () => this.play(!this.playing);
     this.find(".previous").onclick = () => this.stepTrial(-1);
     this.find(".next").onclick = () => this.stepTrial(1);
-    timeline.scrubber.onpointerdown = (event) => {
-      timeline.scrubber.setPointerCapture(event.pointerId);
-      this.jump(timeline.timeAt(event));
-    };
-    timeline.scrubber.onpointermove = (event) => {
-      if (timeline.scrubber.hasPointerCapture(event.pointerId)) this.seek(timeline.timeAt(event));
-    };
-    root.onkeydown = (event) => {
-      const { target, key, metaKey, altKey, ctrlKey } = event;
-      const taken = target.matches("select") || (key === " " && target.matches("button"));
-      const shortcut = metaKey || altKey !== ctrlKey; // AltGr, which types [ and ], sets both
-      const action = !taken && !shortcut && this.action(event);
-      if (!action) return;
-      event.preventDefault();
-      action();
-      if (!target.isConnected) root.focus({ preventScroll: true });
-    };
+    this.find(".earlier").onclick = () => this.jump(this.time - 1);
+    this.find(".later").onclick = () => this.jump(this.time + 1);
+    this.find(".release").onclick = () => this.select(undefined);
+    this.listenToScrubber();
+    this.listenToKeys();
     addEventListener("scroll", () => this.hideTip());
+    darkTheme.addEventListener("change", () => this.repaint());
     let width = root.clientWidth;
     new ResizeObserver(() => {
-      if (width !== root.clientWidth) requestAnimationFrame(() => this.arrange());
+      if (width !== root.clientWidth && this.capture) requestAnimationFrame(() => this.arrange());
       width = root.clientWidth;
     }).observe(root);
+    new ResizeObserver(() => {
+      window.frameElement?.style.setProperty("height", `${document.body.offsetHeight + 4}px`);
+    }).observe(document.body);
+  }
+
+  repaint() {
+    this.readColours();
+    this.select(this.selected);
+  }
+
+  /** A finger may mean to scroll, so it moves time only with a tap, or once it goes sideways. */
+  listenToScrubber() {
+    const { timeline } = this;
+    const { scrubber } = timeline;
+    let [start, dragging] = [undefined, false];
+    scrubber.onpointerdown = (event) => {
+      scrubber.setPointerCapture(event.pointerId);
+      [start, dragging] = [event, event.pointerType !== "touch"];
+      if (dragging) this.jump(timeline.timeAt(event));
+    };
+    scrubber.onpointermove = (event) => {
+      if (!scrubber.hasPointerCapture(event.pointerId)) return;
+      dragging ||= Math.abs(event.clientX - start.clientX) > 8 + Math.abs(event.clientY - start.clientY);
+      if (dragging) this.jump(timeline.timeAt(event));
+    };
+    scrubber.onclick = (event) => this.jump(timeline.timeAt(event));
+  }
+
+  /** Keys work while the view fills the window. A control keeps its own if Tab led to it. */
+  listenToKeys() {
+    const { root } = this;
+    let clicked;
+    addEventListener("pointerdown", ({ target }) => {
+      clicked = target.closest("label")?.control ?? target.closest("button, select, summary");
+    });
+    addEventListener("keydown", (event) => {
+      const { target, key, metaKey, altKey, ctrlKey } = event;
+      if (key === "Tab") clicked = undefined;
+      const { top, bottom } = root.getBoundingClientRect();
+      const inView = root.contains(target) || (top < innerHeight / 2 && bottom > innerHeight / 3);
+      const own = target.matches("select") || (key === " " && target.matches("button, summary"));
+      const taken = target.matches("input, textarea") || (own && target !== clicked);
+      const shortcut = metaKey || altKey !== ctrlKey; // AltGr, which types [ and ], sets both
+      const action = this.capture && inView && !taken && !shortcut && this.action(event);
+      if (!action) return;
+      event.preventDefault();
+      if (target === clicked) root.focus({ preventScroll: true }); // or it would act as the key rises
+      action();
+      if (!target.isConnected) root.focus({ preventScroll: true });
+    });
   }
 }
-
-const root = document.querySelector(".net-view");
-const content = JSON.parse(root.querySelector("script").textContent);
-new NetView(root, content, await unpack(content.packed));
-root.ariaBusy = false;
-if (root.closest(".alone") && window === top) root.focus({ preventScroll: true });

@@ -1,0 +1,1 @@
+from .live_view import LiveView as LiveView
