@@ -40,7 +40,8 @@ class Catcher:
         self._copy: Simulator | None = None
         self._deadline = float("inf")
         self._tasks: dict[str, Task] = {}
-        self._signatures: set[str] = set()
+        self._names: dict[str, str] = {}
+        """Of the tasks, by their signatures."""
         self._singles: dict[str, tuple[dict[str, Any], str]] = {}
         self._options: dict[str, Any] = {"learn": False}
 
@@ -76,25 +77,24 @@ class Catcher:
         if time.thread_time() > self._deadline or len(self._tasks) >= MOST_TASKS:
             raise _Caught
 
-    def _add(self, kind: str, task: Task) -> str | None:
-        if (known := signature(task)) in self._signatures:
-            return None
-        self._signatures.add(known)
+    def _add(self, kind: str, task: Task) -> str:
+        if (known := signature(task)) in self._names:
+            return self._names[known]
         count = sum(name.startswith(kind) for name in self._tasks)
-        name = f"{kind} {count + 1}" if count else kind
+        name = self._names[known] = f"{kind} {count + 1}" if count else kind
         # The code may go on to use a task that has a state of its own.
         self._tasks[name] = copy.deepcopy(task) if self._look_ahead else task
         return name
 
     def _train(self, sim: Simulator, task: Task, epochs: int, until: dict[str, Any]) -> int:
-        if not self._is_wanted(sim):
-            return epochs
-        name = self._add("training", task)
-        if not self._options["learn"]:
-            # One epoch at a time is a loop of the code's own, and no limit.
-            self._options = {"learn": True, "epochs": epochs if epochs > 1 else None, **until}
-            if name:
+        if self._is_wanted(sim):
+            name = self._add("training", task)
+            if not self._options["learn"]:
+                # One epoch at a time is a loop of the code's own, and no limit.
+                self._options = {"learn": True, "epochs": epochs if epochs > 1 else None, **until}
                 self._tasks = {name: self._tasks[name]} | self._tasks
+        if self._copy is None:
+            return epochs
         if not self._look_ahead:
             raise _Caught
         return min(epochs, 1)

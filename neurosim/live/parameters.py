@@ -10,6 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 from neurosim.describe.descriptions import descriptions
+from neurosim.describe.mechanism import Mechanism
 from neurosim.describe.network import Network
 from neurosim.describe.parameters import Named, Parameters
 from neurosim.errors import UnknownNameError, ValidationError
@@ -96,7 +97,7 @@ class ParameterList:
         return self._first or [address for address, each in self._all.items() if each.is_tuned]
 
     def _search(self, words: list[str]) -> list[str]:
-        """Whole names come first, then parts of an address, then words of a description."""
+        """Whole names come first, then parts of an address. Failing both, descriptions count."""
 
         def rank(each: Parameter) -> int:
             address = each.address.casefold()
@@ -104,7 +105,8 @@ class ParameterList:
             return next((n for n, at in enumerate(places) if all(w in at for w in words)), -1)
 
         ranks = {address: rank(each) for address, each in self._all.items()}
-        found = sorted((address for address in ranks if ranks[address] >= 0), key=ranks.__getitem__)
+        wanted = (0, 1) if {0, 1} & set(ranks.values()) else (2,)
+        found = sorted((a for a in ranks if ranks[a] in wanted), key=ranks.__getitem__)
         paths = [a.partition(".")[2] for a in found if not ranks[a] and _SCHEDULE not in a]
         shared = [f"*.{path}" for path in dict.fromkeys(paths) if paths.count(path) > 1]
         return [each for each in shared if set(self.matches(each)) <= set(found)] + found
@@ -122,8 +124,9 @@ def _within(group: Parameters, address: str) -> Iterator[Parameter]:
                 choices = [str(each) for each in options if not isinstance(each, type)]
                 choices = ["True", "False"] if isinstance(value, bool) else choices
                 is_tuned = isinstance(value, float) and value != fields[name].default
-                bounds = _bounds(fields[name].metadata)
-                yield Parameter(f"{address}.{name}", texts[name], bounds, choices, is_tuned)
+                is_tuned &= not (isinstance(group, Mechanism) and name in group.used_up())
+                text, bounds = texts[name].replace("`", ""), _bounds(fields[name].metadata)
+                yield Parameter(f"{address}.{name}", text, bounds, choices, is_tuned)
 
 
 @functools.cache

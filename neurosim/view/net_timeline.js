@@ -57,12 +57,14 @@ class Timeline {
     // Labels or numbers, never both. A trial at either end may be cut short, and so has no say.
     const whole = trials.length > 2 ? trials.slice(1, -1) : trials.slice(0, 1);
     const labelled = whole.some(({ label }) => label) && whole.every(fits);
+    pen.fillStyle = colours.blank;
+    trials.forEach(({ start, end }, i) => {
+      if (i % 2 === 0 && this.x(end - start) > 3) pen.fillRect(this.x(start), 0, this.x(end - start), height);
+    });
+    pen.fillStyle = colours.ink;
     let free = 0;
-    trials.forEach((trial, i) => {
+    trials.forEach((trial) => {
       const [left, width] = [this.x(trial.start), this.x(trial.end - trial.start)];
-      pen.fillStyle = colours.blank;
-      if (i % 2 === 0 && width > 3) pen.fillRect(left, 0, width, height);
-      pen.fillStyle = colours.ink;
       const [middle, half] = [left + width / 2, pen.measureText(trial.number).width / 2];
       if (labelled && fits(trial)) pen.fillText(trial.label, middle, HEIGHTS.trials / 2, width - 3);
       if (!labelled && middle - half >= free && middle + half <= this.width) {

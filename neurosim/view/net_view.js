@@ -92,14 +92,15 @@ class NetView {
   makeCard(layer) {
     const card = new LayerCard(layer);
     card.canvas.onpointermove = card.canvas.onpointerdown = (event) => {
-      this.hovered = { card, unit: card.unitAt(event), x: event.clientX, y: event.clientY };
-      card.byTouch = event.pointerType === "touch";
+      // Noted here, as a click has rounded coordinates and may not say what made it.
+      Object.assign(card, { pointed: card.unitAt(event), byTouch: event.pointerType === "touch" });
+      this.hovered = { card, unit: card.pointed, x: event.clientX, y: event.clientY };
       this.showTip();
     };
     card.canvas.onpointerleave = ({ pointerType }) => {
       if (pointerType !== "touch") this.hideTip(); // a finger leaves as soon as it has tapped
     };
-    card.canvas.onclick = (event) => this.choose(card, card.unitAt(event), card.byTouch);
+    card.canvas.onclick = () => this.choose(card, card.pointed, card.byTouch);
     card.canvas.onkeydown = ({ key }) => {
       if (key === "Enter" && layer.size) this.choose(card, 0, false);
     };

@@ -1,9 +1,8 @@
 """Uses the pages in headless Chromium, and checks what they show against the recording."""
 
-import shutil
-
 import numpy as np
 import pytest
+from browsers import READY, centre, chromium, colour_at, hover, shown_as
 from matplotlib.colors import to_rgb
 from view_networks import AWKWARD, gated_network, gated_trials, growing_simulator
 
@@ -11,20 +10,13 @@ import neurosim as ns
 from neurosim.plot.style import WEIGHT, scale_of
 from neurosim.view import content
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
-READY = '.net-view[aria-busy="false"]'
 HIDDEN = (2, 2, 3)  # stripes, rows, columns
 
 
 @pytest.fixture(scope="module")
 def tab():
-    executable = next(filter(None, map(shutil.which, BROWSERS)), None)
-    if not executable:
-        pytest.skip("no Chromium or Chrome is on the PATH")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=executable)
+    with chromium() as browser:
         yield browser.new_context(offline=True).new_page()
-        browser.close()
 
 
 @pytest.fixture
@@ -73,30 +65,6 @@ def page(show, shown):
     return show(ns.view.NetView(shown).html)
 
 
-def centre(page, layer, unit, shape):
-    """Where a unit should be, from the size of its layer alone."""
-    pool, row, column = np.unravel_index(unit, shape)
-    box = page.get_by_label(layer, exact=True).bounding_box()
-    across = (pool * shape[2] + column + 0.5) / (shape[0] * shape[2])
-    return box["x"] + across * box["width"], box["y"] + (row + 0.5) / shape[1] * box["height"]
-
-
-def hover(page, layer, unit, shape):
-    """Return the unit's name, and the numbers that its tip shows."""
-    page.mouse.move(*centre(page, layer, unit, shape))
-    name, *lines = page.locator(".tip > *").all_text_contents()
-    pairs = (line.rsplit(" ", 1) for line in lines)
-    return name, {key: float(value.replace("–", "nan")) for key, value in pairs}
-
-
-def colour_at(page, x, y):
-    script = """([x, y]) => {
-        const canvas = document.elementFromPoint(x, y), box = canvas.getBoundingClientRect();
-        return [...canvas.getContext("2d").getImageData(x - box.x, y - box.y, 1, 1).data];
-    }"""
-    return np.array(page.evaluate(script, [x, y])[:3]) / 255
-
-
 def scrub(page, *times):
     box = page.get_by_role("slider").bounding_box()
     places = [(box["x"] + (time + 0.5) / 80 * box["width"], box["y"] + 10) for time in times]
@@ -115,10 +83,6 @@ def readouts(page):
         page.locator(f".names .{kind}").all_text_contents() for kind in ("name", "value")
     )
     return dict(zip(names, values, strict=True))
-
-
-def shown_as(value):
-    return pytest.approx(float(value), rel=6e-4, abs=1e-30, nan_ok=True)
 
 
 def test_row_0_of_an_emergent_picture_is_at_the_bottom(show):
@@ -271,3 +235,100 @@ def test_a_report_holds_it_and_needs_no_other_file(show, shown, tmp_path):
     assert page.evaluate("document.documentElement.scrollWidth") == 360
     page.get_by_role("button", name="Next trial").click()
     assert now(page) == 39
+
+
+def test_keys_work_after_a_click_on_a_link_a_menu_or_a_button(show, shown):
+    link = '<a href="#view">Net view</a><div style="height: 2000px"></div><main id="view"'
+    page = show(ns.view.NetView(shown).html.replace("<main", link))
+    page.keyboard.press("ArrowRight")
+    assert now(page) == 19  # the view is out of sight
+    page.get_by_role("link").click()
+    page.keyboard.press("ArrowRight")
+    assert now(page) == 20
+    page.locator(".variable").dispatch_event("pointerdown")
+    page.locator(".variable").press("ArrowDown")
+    assert (now(page), page.locator(".variable").input_value()) == (40, "act")
+    page.get_by_role("button", name="Previous trial").click()
+    page.keyboard.press("Space")
+    assert page.get_by_role("button", name="Play").get_attribute("aria-pressed") == "true"
+    assert now(page) >= 20
+
+
+def test_a_variable_has_its_own_range_and_a_raster(page, shown):
+    page.locator(".variable").select_option("vm")
+    values = [each[name] for each in shown.values() for name in each if name.endswith(".vm")]
+    ends = min(v.min().item() for v in values), max(v.max().item() for v in values)
+    key = page.locator(".activity-key span").all_text_contents()
+    assert [float(end) for end in key] == pytest.approx(ends, abs=0.006) and ends[0] > 0.1
+    page.locator(".variable").select_option("act")
+    page.locator(".raster-layer").select_option("Input")
+    row = page.get_by_title("Input raster").bounding_box()
+    box = page.get_by_role("slider").bounding_box()
+    first_unit = [colour_at(page, box["x"] + at * box["width"], row["y"] + 10) for at in (0.1, 0.4)]
+    assert first_unit[0].sum() < first_unit[1].sum() - 1  # on in the first trial alone
+
+
+def test_a_finger_reads_weights_steps_scrolls_and_lets_go(tab, shown):
+    phone = {"viewport": {"width": 360, "height": 520}, "has_touch": True}
+    with tab.context.browser.new_context(**phone) as context:
+        page = context.new_page()
+        page.set_content(ns.view.NetView(shown).html)
+        page.wait_for_selector(READY)
+        box = page.get_by_role("slider").bounding_box()
+        assert box["y"] + 20 < 520
+        touches = context.new_cdp_session(page)
+        for kind, down in [("touchStart", [10]), ("touchMove", [-40]), ("touchEnd", [])]:
+            points = [{"x": box["x"] + 100, "y": box["y"] + y} for y in down]
+            touches.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+        assert now(page) == 19
+        page.get_by_label("Hidden", exact=True).tap(position={"x": 8, "y": 8})
+        page.get_by_label("Input", exact=True).tap()
+        assert "InputToHidden" in page.locator(".tip").text_content()
+        page.get_by_role("button", name="Next cycle").tap()
+        assert now(page) == 20
+        page.get_by_role("button", name="Let go of Hidden unit 0, stripe 1").tap()
+        assert page.locator(".weighted").count() == 0
+
+
+def test_a_dark_theme_makes_the_active_bright(page):
+    on, off = (centre(page, "Input", unit, (1, 1, 3)) for unit in (0, 1))
+    page.emulate_media(color_scheme="dark")
+    try:
+        page.wait_for_function(
+            "() => !document.querySelector('.key i').style.background.includes('rgb(241, 243')"
+        )
+        assert colour_at(page, on[0] + 12, on[1]).sum() > 2
+        assert colour_at(page, off[0] + 12, off[1]).sum() < 0.6
+    finally:
+        page.emulate_media(color_scheme="light")
+
+
+def test_a_long_row_wraps_and_many_trials_get_numbers_alone(show):
+    net = ns.Network("long", [ns.Phase("minus", 1), ns.Phase("plus", 1)])
+    net.add(ns.leabra.Input("Input", 500))
+    trials = {"name": ["i", "a long name"] * 60, "Input": np.tile(np.arange(500) / 500, (120, 1))}
+    spy = """<script>const write = CanvasRenderingContext2D.prototype.fillText; written = [];
+        CanvasRenderingContext2D.prototype.fillText = function (...all) {
+            written.push(`${all[0]}`); write.apply(this, all); };</script><main"""
+    html = ns.view.NetView(ns.view.capture(ns.Simulator(net), trials)).html
+    page = show(html.replace("<main", spy))
+    written = page.evaluate("written")
+    assert len(written) > 10 and all(text.isdigit() for text in written)
+    box = page.get_by_label("Input", exact=True).bounding_box()
+    assert box["width"] * box["height"] > 500 * 8 * 8 and box["height"] > 50
+    page.mouse.move(box["x"] + 6, box["y"] + box["height"] - 6)
+    name, value = page.locator(".tip > *").all_text_contents()
+    assert int(name.split()[-1]) > 400
+    assert float(value.split()[-1]) == shown_as(min(int(name.split()[-1]) / 500, 0.95))
+
+
+def test_a_category_of_abl_shows_its_predictions(show):
+    from neurosim.models.abl import ABLClassifier
+
+    model = ABLClassifier(random_state=0).fit([[0.0], [0.1], [0.9], [1.0]], [0, 0, 1, 1])
+    sim = model.simulators_[0]
+    page = show(ns.view.NetView(sim).html)
+    page.get_by_label("Category", exact=True).press("Enter")
+    page.locator(".direction").select_option("out")
+    for unit, weight in enumerate(sim.weights("OutputToCategory")[0]):
+        assert hover(page, "Output", unit, (1, 1, 2))[1]["OutputToCategory"] == shown_as(weight)
