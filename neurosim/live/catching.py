@@ -60,10 +60,12 @@ class Catcher:
                 f"That runs trials on {len(self._seen)} simulators, so there is no number "
                 f"{self._number} to show. A script can end with ns.live.LiveView(sim).serve()."
             )
+        if len(self._seen) > 1:
+            logger.info("This is simulator %d of several. See --simulator.", self._number)
         return LiveView(self._copy, tasks=self._tasks | self._single_trials(), **self._options)
 
     def _is_wanted(self, sim: Simulator) -> bool:
-        if sim not in self._seen and self._copy is None:
+        if sim not in self._seen:
             self._seen.append(sim)
             if len(self._seen) == self._number:
                 with hooked():
@@ -71,7 +73,7 @@ class Catcher:
                 self._copy.built.threads = sim.built.threads
                 sim.built.link()  # so that compiling does not use up the time to look ahead
                 self._deadline = time.thread_time() + LOOK_AHEAD_SECONDS
-        return self._copy is not None and sim is self._seen[-1]
+        return self._copy is not None and sim is self._seen[self._number - 1]
 
     def _tick(self) -> None:
         if time.thread_time() > self._deadline or len(self._tasks) >= MOST_TASKS:

@@ -17,7 +17,7 @@ from neurosim.live.frames import Look, frame, variable_for
 from neurosim.live.session import Session
 
 logger = logging.getLogger("neurosim")
-RUN_PER_LOOK, LEAST_WAIT = 8, 0.1
+RUN_PER_LOOK, LEAST_WAIT = 10, 0.1
 """Between frames, a run gets this many times as long as a frame takes, and at least so many s."""
 
 

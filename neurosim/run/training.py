@@ -62,7 +62,8 @@ class Training:
         """Note that more of an epoch's trials have run. If that `ends` it, return its row."""
         progress, scores = self.progress, self._scores(results)
         if not ends:
-            progress.epoch, progress.scores = signature(trials), scores
+            progress.epoch = progress.epoch if progress.done else signature(trials)
+            progress.scores = scores
             progress.done += ran
             self._broken_off = task, trials
             return None
