@@ -33,6 +33,7 @@ nav:
       - clusters.md
       - figures.md
       - net-view.md
+      - live-view.md
       - spiking.md
       - closed-loop.md
       - files.md

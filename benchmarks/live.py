@@ -17,6 +17,8 @@ from neurosim import leabra
 from neurosim.models.pbwm.scene_network import scene_network
 from neurosim.tasks.scenes import SceneTask
 
+LOOK = {"layer": "Hidden", "unit": 1}
+
 
 def scenes():
     task = SceneTask(0)
@@ -37,11 +39,12 @@ def large():
 
 
 def ask(url, command, **arguments):
-    request = {"do": command, "with": arguments, "look": {"layer": "Hidden", "unit": 1}}
+    request = {"do": command, "with": arguments, "look": LOOK}
     direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     with direct.open(url, json.dumps(request).encode()) as response:
         reply = json.load(response)
     assert "error" not in reply, reply["error"]
+    LOOK["drawn"] = reply["frame"]["version"]
     return reply
 
 

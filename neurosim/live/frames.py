@@ -82,9 +82,9 @@ def _content(session: Session, look: Look, variable: str) -> dict[str, Any]:
 
 def _status(session: Session) -> str:
     sim, stepper = session.sim, session.stepper
-    words = [f"Epoch {sim.epoch:,}", f"{sim.trial:,} trials"]
+    words = [f"Epoch {sim.epoch:,}", f"{sim.trial:,} trial{'s' * (sim.trial != 1)}"]
     if stepper.in_trial:
-        words.append(f"{sim.cycle} cycles into the next")
+        words.append(f"the next is at cycle {sim.cycle}")
     if stepper.own:
         words.append("own input, with no learning")
     elif stepper.converged and stepper.learn:

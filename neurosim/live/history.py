@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import xarray
 
+from neurosim.errors import ValidationError
 from neurosim.plot.synapses import Synapses, synapses_of, with_synapses
 from neurosim.record.recording import Recording
 from neurosim.run.simulator import Simulator
@@ -62,6 +63,12 @@ class History:
     def watching(self) -> Iterator[None]:
         self._drop_if_behind()
         sim, built = self._sim, self._sim.built
+        try:
+            if self._recording:
+                self._recording.check(built.refresh())
+        except ValidationError:  # a parameter has switched a recorded variable off
+            self._addresses = self._usual
+            self.forget()
         if self._recording is None:
             self._recording = sim.record(*self._addresses, every="cycle", last=self._room())
         else:
@@ -83,8 +90,10 @@ class History:
             data = present_state(self._sim, self._addresses)
         if variable is None:
             return data
-        kept = ("", "act", variable)  # signals, and the activity that shows what stripes hold
-        return data.drop_vars([a for a in self._addresses if a.partition(".")[2] not in kept])
+        # A layer's first one stays, so that it is drawn, and shows what its stripes hold.
+        firsts = {a.partition(".")[0]: a for a in reversed(self._addresses)}.values()
+        others = (a for a in self._addresses if a.partition(".")[2] != variable)
+        return data.drop_vars([a for a in others if a not in firsts])
 
     def with_weights_of(self, data: xarray.Dataset, layer: str, unit: int) -> xarray.Dataset:
         """Add one unit's synapses, which are few even in a large network."""

@@ -200,7 +200,7 @@ class LiveView extends NetView {
 
   showCurves() {
     const { measures, measure, runs } = this.state.curves;
-    this.control("measure").hidden = !measures.length;
+    this.control("measure").closest("details").hidden = !measures.length;
     setOptions(this.control("measure"), measures.map((name) => [name, name]), measure);
     drawCurves(this.control("curve").firstChild, this.control("runs"), runs, this.content.series);
   }

@@ -25,7 +25,7 @@ class LiveView:
     Args:
         sim: The simulator. The view runs and changes this very one, until a restart.
         task: What it trains on and is tested on. Without one, you draw the inputs.
-        tasks: More tasks to choose from, by name.
+        tasks: More tasks to choose from, by name. Testing starts with the one named "test".
         parameters: Addresses to list first, such as "Hidden.inhibition.gi" or "*.rule.lrate".
         learn: Whether it opens in training, rather than in testing.
         epochs: A run stops at each multiple of this many epochs.
@@ -84,6 +84,8 @@ class LiveView:
                 webbrowser.open(server.url)
             server.wait()
         self._worker.stop()
+        if self.python:
+            logger.info("Your changes:\n%s", self.python)
 
     @functools.cached_property
     def _widget(self) -> Any:

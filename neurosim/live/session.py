@@ -42,7 +42,7 @@ class Session:
         self.curves, self._start = Curves(), Start(sim)
         self.changes = Changes(sim, lambda net: self._start.again(self.sim, net, self.sim.seed))
         self._revisions = itertools.count()
-        self._task_of_mode: dict[bool, str] = {}
+        self._task_of_mode = {False: "test"} if "test" in tasks else {}
         self._adopt(sim)
 
     def _adopt(self, sim: Simulator) -> None:

@@ -51,6 +51,7 @@ class Stepper:
         self.converged = False
         self._passes: dict[tuple[str, bool], _Pass] = {}
         self._counted_task = ""
+        self._trained: _Pass | None = None
         self._under_way: tuple[_Pass | None, str] = None, ""
         self._log()  # which refuses a limit that the network cannot judge
 
@@ -127,7 +128,7 @@ class Stepper:
         sim, task, key = self.sim, self.tasks[self.task], (self.task, self.learn)
         now = self._passes.get(key)
         if now and now.done < now.trials.count and (now.epoch == sim.epoch or not self.learn):
-            if self.learn and now.done != sim.training.progress.done:  # another task has run
+            if self.learn and now is not self._trained:  # another task may have broken in
                 now.done = sim.training.resume(now.trials)
             return now
         if self.learn:
@@ -165,6 +166,7 @@ class Stepper:
         if self._counted_task != self.task:
             training.begin(task, counts=any(self._until.values()))
             self._counted_task = self.task
+        self._trained = now
         row = training.count(task, now.trials, ran, results, log, ends)
         self.converged = log.converged
         if self.converged:

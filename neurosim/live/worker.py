@@ -4,7 +4,6 @@ import functools
 import inspect
 import json
 import logging
-import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -82,8 +81,8 @@ class Worker:
             self._failure = f"The run has stopped. {_explained(error)}"
 
     def _run_on(self) -> None:
-        # Once the main thread has ended, Python takes no more work, and waits for this thread.
-        if self._session.run and not self._is_advancing and threading.main_thread().is_alive():
+        """Queue one slice, behind any request. An exiting Python takes none, and so ends."""
+        if self._session.run and not self._is_advancing:
             self._is_advancing = True
             self._thread.submit(self._advance)
 

@@ -230,3 +230,14 @@ def test_memory_stays_bounded_even_if_no_two_labels_are_alike(sim, monkeypatch):
         tracemalloc.stop()
     assert sizes[2] - sizes[1] < 100_000
     assert 4 <= len(curve(frame)) <= 8 and curve(frame)[-1][0] > 400
+
+
+def test_another_task_starts_the_epoch_afresh_as_it_does_in_train(sim):
+    other = gated_trials().take([0, 3, 3])
+    view = LiveView(sim, gated_trials(), tasks={"other": other})
+    for task in ("task", "other"):
+        do(view, "choose", learn=True, task=task)
+        do(view, "step", size="trial")
+    do(view, "choose", learn=True, task="task")
+    do(view, "step", size="epoch")
+    assert (sim.epoch, sim.trial) == (1, 2 + 4)
