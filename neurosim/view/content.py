@@ -20,6 +20,8 @@ VALUES_PER_MB, SYNAPSES_PER_MB = 1_200_000, 230_000
 """About as many as fit, if they pack well."""
 MOST_SAMPLES, MOST_PER_SAMPLE, MOST_LINES = 20_000, 200_000, 16
 """As many as a browser draws briskly."""
+FAINT = 0.2
+"""The share of a scale below which its colours are hard to tell apart."""
 
 
 def page_content(
@@ -38,7 +40,7 @@ def page_content(
     return {
         "captures": described,
         "scales": [[name, page.scale(name)] for name in page.ranges],
-        "weightScale": _scale(page.weight_ranges, style.WEIGHT),
+        "weightScale": page.weight_scale(),
         "trackRanges": [[name, [min(ends), max(ends)]] for name, ends in page.track_ranges.items()],
         "series": style.SERIES,
         "packed": packed,
@@ -113,6 +115,15 @@ class _Page:
         if ends and is_plain and 0 <= min(ends) < max(ends):
             scale |= {"low": float(min(ends)), "high": float(max(ends))}
         return scale
+
+    def weight_scale(self) -> dict[str, Any]:
+        """Faint projections get a factor too, or a fixed weight of 1 would hide learned ones."""
+        scale = _scale(self.weight_ranges, style.WEIGHT)
+        factors = dict(scale["factors"])
+        for name, ends in self.weight_ranges.items():
+            if 0 < (share := max(map(abs, ends)) / scale["high"]) < FAINT:
+                factors[name] = style.round_up(share)
+        return scale | {"factors": list(factors.items())}
 
     def _by_unit(self, values: Any) -> list[int]:
         return self.packer.reals(values.reshape(len(values), values[0].size).T)

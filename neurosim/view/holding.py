@@ -1,7 +1,6 @@
 """Works out what each stripe holds, and since when."""
 
 import itertools
-import math
 from typing import Any
 
 import numpy as np
@@ -28,16 +27,22 @@ def holdings(samples: Samples, signal: str, gates: Gates) -> list[list[Span]]:
 
 def _strength(samples: Samples, signal: str, count: int) -> NDArray[Any] | None:
     """Return the total activity of each gate's pool, in the layers that read the gates."""
-    readers = {link["target"] for link in samples.outline["links"] if link["source"] == signal}
-    recorded = samples.by_variable.get("act", {})
+    links, recorded = samples.outline["links"], samples.by_variable.get("act", {})
+    readers = {link["target"] for link in links if link["source"] == signal}
+    senders = {link["source"] for link in links if link["target"] == signal}
+    layers = samples.outline["layers"]
     totals = [
-        np.nansum(values, axis=(-2, -1)).reshape(samples.count, math.prod(values.shape[1:-2]))
-        for layer in samples.outline["layers"]
-        if layer["name"] in readers and (values := recorded.get(layer["name"])) is not None
+        np.nansum(recorded[layer["name"]], axis=(-2, -1))
+        for layer in layers
+        if layer["name"] in readers and layer["name"] in recorded
     ]
-    if sum(each.shape[1] for each in totals) == count:
-        return np.hstack(totals)
-    return next((each for each in totals[::-1] if each.shape[1] == count), None)
+    # Layers lie side by side under the grid of gates, as maintenance and output do in Emergent.
+    rows = next((each["shape"][0] for each in layers if each["name"] in senders), 1)
+    rows = rows if all(each.shape[1:2] == (rows,) for each in totals) else 1
+    totals = [each.reshape(samples.count, rows, -1) for each in totals]
+    if sum(each[0].size for each in totals) != count:
+        totals = [each for each in totals if each[0].size == count][-1:]
+    return np.concatenate(totals, axis=2).reshape(samples.count, count) if totals else None
 
 
 def _spans(samples: Samples, go: Any, nogo: Any, active: Any) -> list[Span]:
@@ -56,4 +61,7 @@ def _spans(samples: Samples, go: Any, nogo: Any, active: Any) -> list[Span]:
         if opened:
             start, held_to = opened[-1], end
             label = samples.trial_labels[trial] or f"trial {trial + 1}"
+    # No later trial shows whether the last Go lasts, so go by what the stripe has done before.
+    if spans and start > spans[-1][0] and start >= edges[-2] and active[-1]:
+        spans.append((start, samples.count, label))
     return spans

@@ -42,7 +42,7 @@ class Scale {
   }
 
   note(owner) {
-    return this.factors.get(owner) > 1 ? `×${this.factors.get(owner)}` : "";
+    return (this.factors.get(owner) ?? 1) !== 1 ? `×${this.factors.get(owner)}` : "";
   }
 }
 

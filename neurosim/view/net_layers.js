@@ -148,6 +148,7 @@ function fitCards(cards, box, height) {
     for (const card of cards) card.fit(side, box.clientWidth);
     const units = cards.reduce((sum, card) => sum + card.layer.size, 0);
     // Cells stay large enough to point at, unless there are very many.
-    if (box.offsetHeight <= height || (side <= 12 && units * side * side < 400_000)) break;
+    const least = box.clientWidth > 600 ? 10 : 12; // a phone is worked with a finger
+    if (box.offsetHeight <= height || (side <= least && units * side * side < 400_000)) break;
   }
 }

@@ -166,7 +166,7 @@ class Timeline {
   /** What each stripe holds at a time, in words. */
   held(time) {
     return this.rows.flatMap(({ name, holds = [] }) =>
-      holds.filter(([start, end]) => start <= time && time < end).map((span) => `${name} holds ${span[2]}`),
+      holds.filter(([start, end]) => start <= time && time < end).map((span) => `${name} since ${span[2]}`),
     );
   }
 

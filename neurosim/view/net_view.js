@@ -189,7 +189,8 @@ class NetView {
       element("strong", "", `${this.trialName(number)}${label && `: ${label}`}`),
       ` · ${capture.phases[capture.phase[time]]} · cycle ${capture.cycle[time]}`,
     );
-    this.find(".held").textContent = this.timeline.held(time).join(" · ");
+    const held = this.find(".held");
+    held.title = held.textContent = `Holding: ${this.timeline.held(time).join(" · ") || "–"}`;
     this.timeline.show(time, moment.textContent);
     this.showTip();
   }

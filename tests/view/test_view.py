@@ -107,6 +107,13 @@ def test_a_page_stays_within_its_size_even_for_noise(sim):
     assert page["captures"][0]["notices"][0].startswith("Thinned")
 
 
+def test_a_faint_projection_gets_a_factor(sim):
+    sim["InputToHidden.wt"] = 0.031
+    factors = dict(content.page_content({"": ns.view.capture(sim)})["weightScale"]["factors"])
+    assert factors["InputToHidden"] == pytest.approx(0.031, abs=0.002)
+    assert factors["HiddenToOutput"] == 1
+
+
 def test_what_is_too_large_is_named(sim, monkeypatch):
     monkeypatch.setattr(content, "SYNAPSES_PER_MB", 15)
     monkeypatch.setattr(content, "MOST_PER_SAMPLE", 45)
