@@ -20,9 +20,10 @@ function drawCurves(canvas, legend, runs, series) {
   runs.forEach(({ points, tests }, i) => {
     const isCurrent = i === runs.length - 1;
     const colour = lineColour(series, runs[i].number);
-    Object.assign(pen, { strokeStyle: colour, lineWidth: isCurrent ? 2 : 1, lineCap: "round" });
+    Object.assign(pen, { strokeStyle: colour, lineWidth: isCurrent ? 2 : 1 });
     pen.beginPath();
-    for (const [epoch, value] of [...points.slice(0, 1), ...points]) pen.lineTo(x(epoch), y(value));
+    for (const [epoch, value] of points) pen.lineTo(x(epoch), y(value));
+    if (points.length === 1) pen.rect(x(points[0][0]) - 1, y(points[0][1]) - 1, 2, 2);
     for (const [epoch, value] of tests) {
       pen.moveTo(x(epoch) + 3, y(value));
       pen.arc(x(epoch), y(value), 3, 0, 2 * Math.PI);

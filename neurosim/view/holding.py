@@ -36,13 +36,15 @@ def _strength(samples: Samples, signal: str, count: int) -> NDArray[Any] | None:
         for layer in layers
         if layer["name"] in readers and layer["name"] in recorded
     ]
+    while totals and sum(each[0].size for each in totals) != count:
+        del totals[0]  # the Matrix may read the gates too, and comes before the stripes
+    if not totals:
+        return None
     # Layers lie side by side under the grid of gates, as maintenance and output do in Emergent.
     rows = next((each["shape"][0] for each in layers if each["name"] in senders), 1)
     rows = rows if all(each.shape[1:2] == (rows,) for each in totals) else 1
-    totals = [each.reshape(samples.count, rows, -1) for each in totals]
-    if sum(each[0].size for each in totals) != count:
-        totals = [each for each in totals if each[0].size == count][-1:]
-    return np.concatenate(totals, axis=2).reshape(samples.count, count) if totals else None
+    grids = [each.reshape(samples.count, rows, -1) for each in totals]
+    return np.concatenate(grids, axis=2).reshape(samples.count, count)
 
 
 def _spans(samples: Samples, go: Any, nogo: Any, active: Any) -> list[Span]:

@@ -130,7 +130,12 @@ def test_a_notebook_shows_it_and_a_later_cell_has_the_result(browser, notebook):
     page = browser.new_page(viewport={"width": 1300, "height": 1100})
     page.set_default_timeout(120_000)
     page.goto(notebook)
-    page.wait_for_selector('.jp-Notebook-ExecutionIndicator[data-status="idle"]', state="attached")
+    # A cell that is run before the kernel has answered is dropped.
+    page.wait_for_function("""() => {
+        const context = window.jupyterapp?.shell.currentWidget?.sessionContext;
+        return context?.isReady && context.kernelDisplayStatus === "idle";
+    }""")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.session.kernel.info")
     page.locator(".jp-Cell .cm-content").first.press("Shift+Enter")
     frame = page.frame_locator('iframe[title="Live view"]')
     frame.get_by_role("button", name="epoch", exact=True).click()
@@ -158,6 +163,7 @@ def notebook(tmp_path):
     token = secrets.token_hex(16)
     environment = os.environ | dict.fromkeys(folders, str(tmp_path)) | {"JUPYTER_TOKEN": token}
     options = ["--no-browser", "--allow-root", "--ip=127.0.0.1", "--port=0"]
+    options += ["--expose-app-in-browser"]
     options += ["--LabApp.extension_manager=readonly", "--LabApp.news_url=None"]
     with subprocess.Popen(
         [sys.executable, "-m", "notebook", *options],
