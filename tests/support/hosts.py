@@ -108,6 +108,20 @@ def working_memory(rng):
     return net, _rewarded_task(rng) | {"offered": offers}
 
 
+def timed_choice(rng):
+    net = ns.Network("timed", [ns.Phase("minus", 12), ns.Phase("plus", 2)])
+    go, crossed, decided = (net.add(ns.Signal(name)) for name in ("go", "crossed", "decided"))
+    pace = net.add(leabra.Input("Pace", 3))
+    responses = {
+        "Crossing": leabra.ReactionTime(after=decided, stop=crossed),
+        "Race": leabra.Accumulator(threshold=1, after=go, vigour=pace, stop=decided),
+    }
+    for name, response in responses.items():
+        net.add(leabra.Input(name, 3, response=response))
+    columns = {name: _levels(rng, 0, 3) for name in ("Pace", *responses)}
+    return net, columns | {"go": rng.integers(2, size=TRIALS)}
+
+
 def learned_code(rng):
     circuit = {"stripe_shape": (2, 5), "output_gates": True, "output_empties": True, "forecast": 1}
     net = pbwm.build_network({"Input": 3}, 2, hidden=12, stripes=2, **circuit)
@@ -173,4 +187,5 @@ HOSTS = [
     go_leabra,
     classic_pbwm,
     classifier,
+    timed_choice,
 ]
