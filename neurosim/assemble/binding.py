@@ -189,7 +189,9 @@ def _resolved(
         # A path may go on past a variable, as to its `flat`.
         return set().union(*[held.get(path) or held.get(path[:-1]) or () for path in paths])
 
-    effects = map(variables, (used.reads, used.rereads, used.sets, used.adds, used.updates))
+    reads, rereads, sets, adds, updates = map(
+        variables, (used.reads, used.rereads, used.sets, used.adds, used.updates)
+    )
     values: dict[Path, Any] = {
         path: {} if isinstance(each, Attributes) else each for path, each in found.items()
     }
@@ -202,7 +204,7 @@ def _resolved(
         timing.parallel,
         arguments,
         values,
-        *effects,
+        *(reads, rereads, sets, adds, updates),
         set().union(*held.values()),
     )
 
