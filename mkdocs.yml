@@ -37,6 +37,7 @@ nav:
       - figures.md
       - analysis.md
       - net-view.md
+      - live-view.md
       - spiking.md
       - closed-loop.md
       - files.md
