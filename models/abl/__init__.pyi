@@ -1,5 +1,9 @@
 from . import plot as plot
 from .classifier import ABLClassifier as ABLClassifier
+from .ensemble import AllSettled as AllSettled
+from .ensemble import Ballot as Ballot
+from .ensemble import VoteNodes as VoteNodes
+from .ensemble import ensemble_network as ensemble_network
 from .learning import FeatureLearning as FeatureLearning
 from .learning import OutputLearning as OutputLearning
 from .maps import FeatureMaps as FeatureMaps
@@ -9,6 +13,7 @@ from .network import abl_network as abl_network
 from .nodes import BasisNodes as BasisNodes
 from .nodes import CategoryNodes as CategoryNodes
 from .nodes import OutputNodes as OutputNodes
+from .nodes import UnloggedOutputNodes as UnloggedOutputNodes
 from .transmission import Conjunction as Conjunction
 from .transmission import Expectation as Expectation
 from .transmission import Match as Match

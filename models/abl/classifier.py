@@ -18,6 +18,7 @@ from neurosim.describe.parameters import checked
 from neurosim.models.abl.committee import Committee
 from neurosim.models.abl.coverage import Coverage
 from neurosim.models.abl.encoding import Floats
+from neurosim.models.abl.ensemble import join
 from neurosim.models.abl.network import Bias
 from neurosim.models.abl.organising import Labels
 from neurosim.models.abl.recipes import PRESETS, Recipe
@@ -304,10 +305,14 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         """The number of categories in all the networks."""
         return sum(simulator.shape("Category")[-1] for simulator in self.simulators_)
 
-    def trials(self, X: ArrayLike, y: ArrayLike | None = None, network: int = 0) -> Trials:
-        """Return samples as the trials that `simulators_[network]` takes."""
+    def ensemble(self) -> Simulator:
+        """Return a copy of all the networks as one, which answers in the layer "Vote"."""
+        return join(self.simulators_)
+
+    def trials(self, X: ArrayLike, y: ArrayLike | None = None, network: int | None = 0) -> Trials:
+        """Return samples as trials for `simulators_[network]`, or with None, for `ensemble()`."""
         features = self._checked(X)
-        checked(network, int, "network", low=0, high=len(self.simulators_) - 1)
+        checked(network, int | None, "network", low=0, high=len(self.simulators_) - 1)
         check_consistent_length(features, y)
         return self.committee_.trials(features, None if y is None else self._nodes_of(y), network)
 

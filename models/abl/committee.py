@@ -11,6 +11,7 @@ import numpy as np
 
 from neurosim import Simulator, Trials
 from neurosim.models.abl.encoding import REACH, Axes, Encoding, Floats
+from neurosim.models.abl.ensemble import VOTE, member_prefix
 from neurosim.models.abl.maps import FeatureMaps
 from neurosim.models.abl.network import abl_network
 from neurosim.models.abl.organising import Labels, Maps, organise
@@ -72,8 +73,17 @@ class Committee:
             simulator.network["Output"].labels = ()  # a description's labels cannot grow
             simulator.grow("Output", count)
 
-    def trials(self, features: Floats, labels: Labels | None, network: int) -> Trials:
-        return self._trials(self.encoding(features), labels, self.axes[network])
+    def trials(self, features: Floats, labels: Labels | None, network: int | None) -> Trials:
+        """Return the trials of one network, or with None, those of them all joined into one."""
+        placed = self.encoding(features)
+        if network is not None:
+            return self._trials(placed, labels, self.axes[network])
+        patterns = {
+            member_prefix(number) + name: rows
+            for number, axes in enumerate(self.axes)
+            for name, rows in self._trials(placed, labels, axes).items()
+        }
+        return Trials(patterns if labels is None else patterns | {VOTE: patterns["Output"]})
 
     def _trials(self, placed: Floats, labels: Labels | None, axes: Axes) -> Trials:
         patterns = axes.patterns(placed)

@@ -109,6 +109,9 @@ class CategoryNodes(Mechanism):
         count, highest = layer.live[0], -1e30
         for j in lanes(count):
             exists = np.int32(j) < np.int32(count)
+            if layer.lesioned:  # the living share all the activity
+                self.mantissa[j] *= layer.alive[j]
+                exists &= layer.alive[j] > 0
             self.act[j] = where(exists, np.float32(self.exponent[j]), -1e30)
             highest = peak(highest, self.act[j])
         for j in lanes(count):
@@ -198,3 +201,11 @@ class OutputNodes(Mechanism):
         if self.teaching[0]:
             for k in range(layer.live[0]):
                 self.act[k] = k == self.target[0]
+
+
+class UnloggedOutputNodes(OutputNodes):
+    """Output nodes within a larger network, which leave the log to the layer that answers."""
+
+    choice = Variable("one", dtype=np.int32)
+    error = Variable("one", np.nan, checked=False)
+    correct = Variable("one", np.nan, checked=False)

@@ -1,11 +1,10 @@
 """A trained classifier together with the columns that it reads, and its file.
 
-The file is the first network's checkpoint, whose zip also holds those of the other networks.
+The file is a plain checkpoint of the whole ensemble, whose metadata describe the columns.
 It has no code in it, and none of the training rows.
 """
 
 import dataclasses
-import shutil
 import tempfile
 import zipfile
 from dataclasses import dataclass
@@ -15,15 +14,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from neurosim.atomic import atomic_writer
 from neurosim.errors import ValidationError
 from neurosim.models.abl.committee import Committee
 from neurosim.models.abl.encoding import Axes, Encoding, Floats, Spacing
+from neurosim.models.abl.ensemble import join, split
 from neurosim.models.abl.spreadsheet import Feature
 from neurosim.run import checkpoint
-from neurosim.run.simulator import load
+from neurosim.run.simulator import Simulator, load
 
-KEY = "ABL table model 1"
+KEY, FIRST_KEY = "ABL table model 2", "ABL table model 1"
 
 
 @dataclass
@@ -53,27 +52,18 @@ class TableModel:
             "encoding": dataclasses.asdict(self.committee.encoding),
             "axes": list(map(dataclasses.asdict, self.committee.axes)),
         }
-        first, *others = self.committee.simulators
-        with tempfile.TemporaryDirectory() as folder:
-            whole, part = Path(folder, "whole"), Path(folder, "part")
-            first.save(whole, {KEY: metadata})
-            with zipfile.ZipFile(whole, "a") as archive:
-                for number, simulator in enumerate(others, 1):
-                    simulator.save(part)
-                    archive.writestr(zipfile.ZipInfo(_member(number)), part.read_bytes())
-            with whole.open("rb") as source, atomic_writer(path) as file:
-                shutil.copyfileobj(source, file)
+        join(self.committee.simulators).save(path, {KEY: metadata})
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        stored = checkpoint.read_metadata(path).get(KEY)
+        metadata = checkpoint.read_metadata(path)
+        stored = metadata.get(KEY, metadata.get(FIRST_KEY))
         if stored is None:
             raise ValidationError(f"{path} is a checkpoint, but `classify` did not save it.")
-        simulators = [load(path)]
+        whole = load(path)
         try:
-            with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(path) as archive:
-                for number in range(1, len(stored["axes"])):
-                    simulators.append(load(archive.extract(_member(number), folder)))
+            count = len(stored["axes"])
+            simulators = split(whole, count) if KEY in metadata else [whole, *_nested(path, count)]
             spacing = stored["encoding"].pop("spacing")
             encoding = Encoding(**_arrays(stored["encoding"], np.float64))
             encoding.spacing = spacing and Spacing(**_arrays(spacing, np.float64))
@@ -86,8 +76,10 @@ class TableModel:
             raise ValidationError(f"Cannot load {path}. It is damaged ({error}).") from None
 
 
-def _member(number: int) -> str:
-    return f"network-{number}.nsim"
+def _nested(path: Path, count: int) -> list[Simulator]:
+    """In version 1, the first network's checkpoint holds those of the others in its zip."""
+    with tempfile.TemporaryDirectory() as folder, zipfile.ZipFile(path) as archive:
+        return [load(archive.extract(f"network-{n}.nsim", folder)) for n in range(1, count)]
 
 
 def _arrays(fields: dict[str, Any], real: type) -> dict[str, Any]:

@@ -85,6 +85,11 @@ class Conjunction(Mechanism):
         for i in range(whole, sender.pools):
             for j in lanes(receiver.live[0]):
                 _multiply(receiver, j, x[row(i, room) + j])
+        if sender.lesioned:  # the product is then 0, which no exponent can stand for
+            for i in range(sender.pools):
+                for j in range(receiver.live[0]):
+                    if not sender.alive[row(i, room) + j]:
+                        receiver.mantissa[j], receiver.exponent[j] = 0, -(2**24)
 
 
 def _multiply(receiver: View, j: int, factor: float) -> None:

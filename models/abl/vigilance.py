@@ -34,7 +34,9 @@ class Search(Mechanism):
     @kernel("send", during="search")
     def rise(self, signal: View, clock: View) -> None:
         if clock.phase_cycle == 0:
-            signal.value[0] = self.resonance[0] = 0
+            signal.value[0] = self.resonance[0] = self.settled[0] = 0
+        elif self.settled[0]:  # and waits for the other networks of an ensemble
+            return
         elif self.resonance[0]:
             signal.value[0] = 0
         else:
@@ -43,7 +45,7 @@ class Search(Mechanism):
 
     @kernel("modulate", during="search")
     def judge(self, signal: View, outputs: View, clock: View) -> None:
-        if not outputs.teaching[0] or self.resonance[0]:
+        if not outputs.teaching[0] or self.resonance[0] or self.settled[0]:
             self.settled[0] = 1
             return
         strongest = 1e-30

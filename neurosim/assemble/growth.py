@@ -26,17 +26,31 @@ def enlarged(old: State, network: Network) -> State:
     new = State(network, old.seed, carried)
     places: dict[str, NDArray[np.int64]] = {}
     for entry in moved:
-        before, after = old.arrays[entry.address], new.arrays[entry.address]
-        if entry.variable.scope == "synapse" and entry.size:
-            name = entry.part.name
-            if name not in places:
-                places[name] = _new_positions(old, new, name)
-            after[places[name]] = before
-        else:
-            after = after.reshape(new.catalogue.entries[entry.address].shape)
-            corner: Any = (*map(slice, entry.shape), ...)
-            after[corner] = before.reshape(entry.shape)
+        _move(old, new, entry, old.arrays[entry.address], new.arrays[entry.address], places)
     return new
+
+
+def widened(old: State, new: State, entry: Entry, values: NDArray[Any]) -> NDArray[Any]:
+    """Lay out a flat value per element for the larger state. New room gets that of the old room."""
+    if not touches_growth(entry.part) or not entry.size:
+        return values
+    after = np.full(new.catalogue.entries[entry.address].size, values[-1], values.dtype)
+    _move(old, new, entry, values, after, {})
+    return after
+
+
+def _move(
+    old: State, new: State, entry: Entry, before: Any, after: Any, places: dict[str, Any]
+) -> None:
+    if entry.variable.scope == "synapse" and entry.size:
+        name = entry.part.name
+        if name not in places:
+            places[name] = _new_positions(old, new, name)
+        after[places[name]] = before
+    else:
+        after = after.reshape(new.catalogue.entries[entry.address].shape)
+        corner: Any = (*map(slice, entry.shape), ...)
+        after[corner] = before.reshape(entry.shape)
 
 
 def touches_growth(part: Any) -> bool:
@@ -52,6 +66,11 @@ def in_use(state: State, entry: Entry) -> Any:
     if entry.variable.scope == "synapse" and touches_growth(entry.part) and entry.size:
         return live_synapses(state, entry.part)[0]
     return ...
+
+
+def positions(state: State, entry: Entry) -> NDArray[Any]:
+    """Return, in the shape that users see, where each element lies in the flat variable."""
+    return np.arange(entry.size).reshape(entry.shape)[in_use(state, entry)]
 
 
 def as_seen(state: State, entry: Entry, rows: NDArray[Any]) -> NDArray[Any]:

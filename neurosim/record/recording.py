@@ -69,8 +69,8 @@ class Recording:
         self._filled, self._labelled = np.zeros(1, np.int64), 0
         self._keeps_all = to is None and last is None
         self.attach(state)
-        if to is not None and (last or any(growth.touches_growth(e.part) for e in self.entries)):
-            raise ValidationError("A recording on disk takes neither `last` nor a growing layer.")
+        if to is not None and last:
+            raise ValidationError("A recording on disk keeps every sample, so it takes no `last`.")
         self._store = MemoryStore(last) if to is None else DiskStore(Path(to))
         if to is not None:
             self._empty_buffers()  # so that the folder opens before the first sample

@@ -118,7 +118,15 @@ class BuiltNetwork:
             step.run()
 
     def make_room(self) -> None:
-        self.adopt(growth.enlarged(self.state, self.state.network.own_copy()))
+        state = growth.enlarged(self.state, self.state.network.own_copy())
+        self.interventions = self.interventions.enlarged(self.state, state)
+        self.adopt(state)
+
+    def with_spare_room(self) -> State:
+        """As `refresh`, and leave each growing layer a place that stands for its units to come."""
+        if (self.refresh().live >= self.state.room).any():
+            self.make_room()
+        return self.state
 
     def collect(self, addresses: tuple[str, ...]) -> None:
         """Have these variables copied out after each trial, besides the logged ones."""

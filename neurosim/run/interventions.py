@@ -23,6 +23,12 @@ def hold(variable: Any, values: Any) -> None:
         variable[i] = variable[i] if np.isnan(values[i]) else values[i]
 
 
+def hold_grown(variable: Any, values: Any, live: Any, room: int) -> None:
+    for pool in range(len(variable) // room):
+        for i in range(pool * room, pool * room + live[0]):
+            variable[i] = variable[i] if np.isnan(values[i]) else values[i]
+
+
 def set_aside(variable: Any, places: Any, kept: Any) -> None:
     for n in range(len(places)):
         kept[n] = variable[places[n]]
@@ -35,6 +41,8 @@ def put_back(variable: Any, places: Any, kept: Any) -> None:
 
 @dataclass
 class Interventions:
+    """Arrays span a growing layer's room. Its last place stands for all the units still to come."""
+
     held: dict[str, NDArray[np.float32]] = field(default_factory=dict)
     """For a variable's full address, the value that each element is held at. NaN is free."""
     cut: set[str] = field(default_factory=set)
@@ -61,12 +69,14 @@ class Interventions:
             )
         if entry.is_weight:
             access.refuse_while_settling(state, f"clamp {address}")
-        chosen = _chosen(units, entry.size, address)
+        chosen = _chosen(units, growth.positions(state, entry), address)
+        if units is None and np.isscalar(values):
+            chosen = np.arange(entry.size)  # with any units that are still to grow
         if (dead := self._silenced(entry)) is not None and chosen.size and dead[chosen].all():
             raise ValidationError(
                 f"Those units of {entry.part.name} are lesioned. Release it first."
             )
-        wanted = access.fitted(values, entry.shape if units is None else chosen.shape, address)
+        wanted = access.fitted(values, chosen.shape, address)
         wanted = wanted.astype(np.float32).ravel()
         levels = dict.fromkeys(state.catalogue.with_companions(entry), wanted)
         for each in levels:
@@ -74,7 +84,7 @@ class Interventions:
                 levels[each] = np.asarray(each.variable.follows[1](each.mechanism, wanted))
         for each, level in levels.items():
             held = self.held.setdefault(each.address, np.full(each.size, np.nan, np.float32))
-            held[chosen] = level
+            held[chosen.ravel()] = level
         self.impose(state, levels)
 
     def lesion(
@@ -96,7 +106,9 @@ class Interventions:
                 raise ValidationError(f"{part.name} has no variable declared with activity=True.")
             for entry in activity:
                 _require_holdable(entry, state.catalogue.short_address(entry))
-            if (chosen := _chosen(units, part.size, part.name)).size:
+            every = np.arange(part.size).reshape(part.shape)
+            grown = every if units is None else every[..., : state.live_units(part)]
+            if (chosen := _chosen(units, grown, part.name)).size:
                 self.dead.setdefault(part.name, np.zeros(part.size, bool))[chosen] = True
                 self.impose(state, activity)
 
@@ -128,6 +140,17 @@ class Interventions:
         dead = {layer: each for layer, each in self.dead.items() if layer not in undone}
         return Interventions(held, self.cut - undone, self.frozen - undone, dead)
 
+    def enlarged(self, old: State, new: State) -> "Interventions":
+        """Return the same interventions for a state whose growing layers have more room."""
+        entries = old.catalogue.entries
+        held = {a: growth.widened(old, new, entries[a], each) for a, each in self.held.items()}
+        dead = {}
+        for name, mask in self.dead.items():
+            rows = mask.reshape(-1, old.network[name].shape[-1])
+            extra = new.network[name].shape[-1] - rows.shape[1]
+            dead[name] = np.pad(rows, [(0, 0), (0, extra)], mode="edge").ravel()
+        return Interventions(held, self.cut, self.frozen, dead)
+
     def allows(self, kernel: BoundKernel) -> bool:
         part = kernel.site.part
         if part.name in self.cut:  # it stays ready, to be restored before a trial's first cycle
@@ -142,7 +165,12 @@ class Interventions:
         for entry in state.catalogue.entries.values() if self.held or self.dead else ():
             if (values := self._levels(entry)) is not None:
                 variable = state.arrays[entry.address].reshape(-1)
-                steps[variable.ctypes.data] = Step(hold, variable, values)
+                if entry.layer and entry.layer.grows:  # kernels count on the spare room as it is
+                    live = state.live[state.growing.index(entry.layer) :]
+                    step = Step(hold_grown, variable, values, live, entry.layer.shape[-1])
+                else:
+                    step = Step(hold, variable, values)
+                steps[variable.ctypes.data] = step
         return steps
 
     def guards(self, state: State, entry: Entry) -> tuple[Step, Step] | None:
@@ -190,21 +218,25 @@ class Interventions:
         """Give these variables the values that they are held at."""
         for entry in entries if self.held or self.dead else ():
             if (values := self._levels(entry)) is not None:
-                np.copyto(state.arrays[entry.address].reshape(-1), values, where=~np.isnan(values))
+                places = growth.positions(state, entry).ravel()
+                places = places[~np.isnan(values[places])]
+                state.arrays[entry.address].reshape(-1)[places] = values[places]
 
 
 def _require_holdable(entry: Entry, address: str) -> None:
-    if growth.touches_growth(entry.part) or np.dtype(entry.variable.dtype).kind != "f":
-        raise ValidationError(f"{address} cannot be held: it may grow, or is not a real number.")
+    if np.dtype(entry.variable.dtype).kind != "f":
+        raise ValidationError(f"{address} cannot be held: it is not a real number.")
 
 
-def _chosen(units: ArrayLike | None, size: int, address: str) -> NDArray[Any]:
+def _chosen(units: ArrayLike | None, places: NDArray[Any], address: str) -> NDArray[Any]:
+    """Return the places of some units, as users count them."""
     if units is None:
-        return np.arange(size)
+        return places
     try:
-        chosen = np.arange(size)[np.ravel(units) if np.size(units) else []]
+        chosen = places.ravel()[np.ravel(units) if np.size(units) else []]
     except IndexError as error:
-        raise ValidationError(f"{address} has the units 0 to {size - 1}: {error}.") from None
+        known = f"the units 0 to {places.size - 1}" if places.size else "no units yet"
+        raise ValidationError(f"{address} has {known}: {error}.") from None
     if len(np.unique(chosen)) < len(chosen):
         raise ValidationError("`units` names a unit twice. A mask must hold True and False.")
     return chosen

@@ -339,13 +339,14 @@ class Simulator:
             values: One number, or one for each element that is held.
             units: Flat indices, or a mask, of the elements to hold. By default, all.
         """
-        built = self.built
-        built.interventions.clamp(built.refresh(), built.kernels, address, values, units)
+        built, state = self.built, self.built.with_spare_room()
+        built.interventions.clamp(state, built.kernels, address, values, units)
         built.note_written(address)
         built.relink()
 
     def lesion(self, part: Part | str, units: ArrayLike | None = None) -> None:
         """Kill a layer or some of its units, silence a signal, or cut a projection."""
+        self.built.with_spare_room()
         built, found = self.built, self._part(part)
         built.interventions.lesion(built.state, built.kernels, found, units)
         built.adopt(built.state)
@@ -377,7 +378,9 @@ class Simulator:
 
     def untrained(self) -> Simulator:
         """Return a new simulator with this one's network, seed, clamps and lesions."""
-        return _restored(self.__getstate__() | {"arrays": {}, "progress": Progress()})
+        saved = self.__getstate__()
+        room = {key: each for key, each in saved["arrays"].items() if key.endswith(":room")}
+        return _restored(saved | {"arrays": room, "progress": Progress()})
 
     def __getstate__(self) -> dict[str, Any]:
         """Return all that a copy needs. Recordings stay with the original."""

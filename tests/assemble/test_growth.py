@@ -78,3 +78,40 @@ def test_python_can_add_units(sim):
 def test_irregular_patterns_cannot_grow(sim):
     with pytest.raises(ns.ValidationError, match="growing layer"):
         sim.network.connect("In", "Store", name="other", pattern=ns.Sparse(0.5))
+
+
+def test_a_clamp_stays_on_its_units_as_the_layer_outgrows_its_room(sim):
+    sim.run({"In": PATTERNS[:32]}, learn=True)  # which fills the room
+    sim.clamp("Store.born", [-5, -6], units=[3, 31])
+    sim.clamp("InToStore.wt", 0.5, units=[32])  # the second sender's first synapse
+    with pytest.raises(ns.ValidationError, match="units 0 to 31"):
+        sim.clamp("Store.born", 0, units=[32])
+    sim.run({"In": PATTERNS[32:]}, learn=True)
+    born, weights = np.arange(150.0), PATTERNS.copy()
+    born[[3, 31]], weights[0, 1] = (-5, -6), 0.5
+    np.testing.assert_array_equal(sim["Store.born"][0], born)
+    np.testing.assert_array_equal(sim.weights("InToStore"), weights)
+
+
+def test_one_number_also_clamps_the_units_to_come_and_an_array_does_not(sim):
+    sim.run({"In": PATTERNS[:2]}, learn=True)
+    other = copy.deepcopy(sim)
+    sim.clamp("Store.born", 7)
+    other.clamp("Store.born", [7, 7])
+    for each in (sim, other):
+        each.run({"In": PATTERNS[2:]}, learn=True)
+    assert sim["Store.born"].tolist() == [[7] * 150]
+    assert other["Store.born"].tolist() == [[7, 7, *range(2, 150)]]
+    fresh = sim.untrained()
+    fresh.run({"In": PATTERNS[:3]}, learn=True)
+    assert fresh["Store.born"].tolist() == [[7] * 3]
+
+
+def test_a_growing_layer_streams_to_disk_as_it_records_in_memory(sim, tmp_path):
+    addresses = "Store.born", "InToStore.wt", "In.pattern"
+    in_memory = sim.record(*addresses)
+    sim.record(*addresses, to=tmp_path)
+    for rows in np.split(PATTERNS, [1, 3, 4, 40]):
+        sim.run({"In": rows}, learn=True)
+        assert ns.open_recording(tmp_path).identical(in_memory.data)
+    assert len(list(tmp_path.glob("*.bin"))) == 4  # the outgrown files are gone

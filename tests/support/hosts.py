@@ -152,6 +152,13 @@ def classifier(rng):
     return net, values | {"Output": _rows(rng, 3)}
 
 
+def ensemble(rng):
+    member = abl.abl_network(3, abl.FeatureMaps(widths=(0.08, 0.15)), nodes=10)
+    values = {name: list(rng.random((TRIALS, 2))) for name in ("Maps", "Net2Maps")}
+    labels = dict.fromkeys(["Output", "Net2Output", "Vote"], _rows(rng, 3))
+    return abl.ensemble_network([member, member]), values | labels
+
+
 HOSTS = [
     cortex,
     temporal_differences,
@@ -163,4 +170,5 @@ HOSTS = [
     go_leabra,
     classic_pbwm,
     classifier,
+    ensemble,
 ]
