@@ -9,6 +9,7 @@ demo: $(VENV)/spiking.stamp
 	$(BIN)/neurosim run pbwm-scenes
 	$(BIN)/neurosim run pbwm-scenes --runs 4 --set distribution=more-nontarget --set distractors=3
 	$(BIN)/neurosim run abl-waveform
+	$(BIN)/neurosim run scenes-from-pixels --runs 4
 	$(BIN)/python examples/spikes.py results/spikes
 
 test: $(VENV)/test.stamp

@@ -45,6 +45,7 @@ nav:
       - working-memory-tasks.md
       - classic-pbwm.md
       - abl.md
+      - pixels.md
   - Reference:
       - leabra.md
       - pbwm-model.md

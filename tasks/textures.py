@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from neurosim.describe.parameters import checked
 from neurosim.errors import UnknownNameError, ValidationError
+from neurosim.tasks.images import grey_levels, images_in
 from neurosim.tasks.split import Split
 
 ORIENTATIONS = np.radians([0, 45, 90, 135])
@@ -16,7 +17,6 @@ WAVELENGTHS = (3, 6, 12, 24)  # pixels
 REGION_SIGMA = 8  # pixels: the Gaussian window over which a sample averages
 TRAIN_GRID, TEST_GRID = (32, 24), (32, 12)  # 768 and 384 samples of each class
 SMALLEST_SIDE, MOST_ROWS, MOST_CLASSES = 128, 100_000, 1000
-IMAGE_SUFFIXES = {".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".pgm", ".webp"}
 
 
 def textures(
@@ -31,7 +31,7 @@ def textures(
     if rows is not None:
         checked(rows, int, "rows", low=SMALLEST_SIDE, high=MOST_ROWS)
     paths = _choose(Path(data).expanduser(), classes)
-    images = {path.stem: _grey_levels(path) for path in paths}
+    images = {path.stem: grey_levels(path) for path in paths}
     tallest = max(map(len, images.values()))
     if rows is not None and rows > tallest:
         raise ValidationError(f"rows={rows}, but the tallest image has {tallest}.")
@@ -99,9 +99,8 @@ def _choose(folder: Path, classes: int | Sequence[str]) -> list[Path]:
     if not folder.is_dir():
         raise ValidationError(f"data must be a folder with one image per class; {folder} is not.")
     by_name: dict[str, Path] = {}
-    for path in sorted(folder.iterdir(), key=lambda path: path.name.lower()):
-        is_image = path.suffix.lower() in IMAGE_SUFFIXES and not path.name.startswith(".")
-        if is_image and (twin := by_name.setdefault(path.stem.lower(), path)) != path:
+    for path in images_in(folder):
+        if (twin := by_name.setdefault(path.stem.lower(), path)) != path:
             raise ValidationError(f"{twin} and {path} would be one class. Keep one of them.")
     if isinstance(classes, int):
         if classes > len(by_name):
@@ -117,14 +116,3 @@ def _choose(folder: Path, classes: int | Sequence[str]) -> list[Path]:
         raise ValidationError(f"classes must give two or more different images, not {classes!r}.")
     checked(len(chosen), int, "The number of classes", high=MOST_CLASSES)
     return chosen
-
-
-def _grey_levels(path: Path) -> NDArray[np.float32]:
-    """Return the pixels on a scale of 0 to 255."""
-    from PIL import Image
-
-    try:
-        with Image.open(path) as image:
-            return np.asarray(image.convert("F")) / (257 if image.mode.startswith("I;16") else 1)
-    except (OSError, Image.DecompressionBombError) as error:
-        raise ValidationError(f"Cannot read the image {path}: {error}") from None

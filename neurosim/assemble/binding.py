@@ -15,7 +15,7 @@ from neurosim.compiler import usage
 from neurosim.compiler.effects import Path
 from neurosim.compiler.source import Function
 from neurosim.compiler.steps import Step
-from neurosim.describe.mechanism import Fed, Mechanism, Reference, Site, Timing
+from neurosim.describe.mechanism import PHASE_STAGES, Fed, Mechanism, Reference, Site, Timing
 from neurosim.describe.parameters import Parameters
 from neurosim.describe.parts import Layer, Part, Projection, Signal
 from neurosim.errors import UnknownNameError, ValidationError
@@ -169,6 +169,10 @@ def _resolved(
             f"{label} needs a phase whose name or role the schedule lacks:", absent[0], scheduled
         )
     phases = None if named is None else frozenset(map(state.network.phase_number, named))
+    schedule = state.network.schedule
+    if timing.stage in PHASE_STAGES and not all(phase.runs(site.part) for phase in schedule):
+        awake = frozenset(n for n, phase in enumerate(schedule) if phase.runs(site.part))
+        phases = awake if phases is None else phases & awake
     used = usage.of(function, label)
     found: dict[Path, Any] = {(name,): arguments[name] for name in _arguments(function)}
     for path in sorted(used.names | used.guesses):  # a group comes before its members

@@ -248,6 +248,8 @@ class Network:
                 self.phase_number(name)
         for phase in self.schedule:
             self._check_members(phase, f"Phase {phase.name!r}")
+            for name in phase.only:
+                checked(self[name], Layer | Signal, f"Each of `only` in phase {phase.name!r}")
         for part in self.parts:
             self._check_part(part)
             for slot, mechanism in part.mechanisms().items():

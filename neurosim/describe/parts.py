@@ -114,12 +114,18 @@ class Phase(Parameters, kw_only=False):
     """Ends this phase alone. It is set to 0 when the phase starts."""
     role: str | None = None
     """What mechanisms know it as besides its name, such as "minus" or "plus"."""
+    only: tuple[str, ...] = ()
+    """The layers and signals that run in it, with the projections into them. By default, all."""
 
     positional = ("name", "cycles")
 
     @property
     def names(self) -> tuple[str, ...]:
         return (self.name,) if self.role in (None, self.name) else (self.name, str(self.role))
+
+    def runs(self, part: Part) -> bool:
+        owner = part.receiver if isinstance(part, Projection) else part
+        return not self.only or owner.name in self.only
 
 
 class Layer(Part, kw_only=False):

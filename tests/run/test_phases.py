@@ -131,3 +131,18 @@ def test_the_order_of_updates_brings_like_steps_together_and_names_what_is_left_
     assert running.index("Neuron.fire") < running.index("InputClamp.hold")
     assert "adds to ge_in" in running
     assert "Axons.send: Idle" in left_out
+
+
+def test_a_phase_can_run_only_some_layers():
+    net = associator()
+    net.schedule = [ns.Phase("glance", 30, only=("Input", "Hidden")), *net.schedule]
+    sim = ns.Simulator(net, seed=1)
+    sim.start_trial(FIRST)
+    sim.run_phase("glance")
+    assert sim["Hidden.act"].max() > 0.1 and not sim["Output.ge"].any()
+    sim.run_phase()
+    assert sim["Output.ge"].any()
+    net = associator()
+    net.schedule = [ns.Phase("glance", 30, only=("Hiden",)), *net.schedule]
+    with pytest.raises(ns.UnknownNameError, match="Hidden"):
+        ns.Simulator(net)
