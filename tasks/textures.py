@@ -20,13 +20,18 @@ SMALLEST_SIDE, MOST_ROWS, MOST_CLASSES = 128, 100_000, 1000
 
 
 def textures(
-    data: str | os.PathLike[str], classes: int | Sequence[str] = 6, *, rows: int | None = None
+    data: str | os.PathLike[str],
+    classes: int | Sequence[str] = 6,
+    *,
+    rows: int | None = None,
+    validation: bool = False,
 ) -> Split:
     """Read a folder with one image per class.
 
     Args:
         classes: How many images to take, in the order of their names; or their names.
         rows: Keep only this many rows of each image, from the top.
+        validation: Leave out the part of each image that is for testing, and divide the rest.
     """
     if rows is not None:
         checked(rows, int, "rows", low=SMALLEST_SIDE, high=MOST_ROWS)
@@ -35,7 +40,13 @@ def textures(
     tallest = max(map(len, images.values()))
     if rows is not None and rows > tallest:
         raise ValidationError(f"rows={rows}, but the tallest image has {tallest}.")
+    if validation:
+        images = {name: _parts(image)[0] for name, image in images.items()}
     return sample_images({name: image[:rows] for name, image in images.items()})
+
+
+def _parts(image: NDArray[np.float32]) -> list[NDArray[np.float32]]:
+    return np.split(image, [image.shape[1] * 2 // 3], axis=1)
 
 
 def sample_images(images: Mapping[str, ArrayLike]) -> Split:
@@ -51,9 +62,9 @@ def sample_images(images: Mapping[str, ArrayLike]) -> Split:
                 f"Texture {name!r} must be a grey image of at least {SMALLEST_SIDE} × "
                 f"{SMALLEST_SIDE} pixels, but its shape is {image.shape}."
             )
-        cut = image.shape[1] * 2 // 3
-        train.append(region_features(image[:, :cut], TRAIN_GRID))
-        test.append(region_features(image[:, cut:], TEST_GRID))
+        left, right = _parts(image)
+        train.append(region_features(left, TRAIN_GRID))
+        test.append(region_features(right, TEST_GRID))
     labels = np.arange(len(images))
     return Split(
         np.concatenate(train),

@@ -46,12 +46,14 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
     """Attentionally Biased Learning (Williamson, 1999). Features need no scaling.
 
     Args:
-        preset: "auto" suits most tables. "paper" has the paper's settings for sparse data, and
+        preset: "auto" suits most tables, with networks of several kinds that vote by merit. "alike"
+            has one kind, and equal votes. "paper" has the paper's settings for sparse data, and
             "paper-dense" those for its textures. Each setting left at None comes from here.
         n_networks: How many networks vote, up to 1,000.
         axes: What their maps measure: the "features"; a random rotation of them ("rotated"), in
-            their own units unless `width` is "auto"; or, in all but the first, random directions
-            that suit the data ("adapted"). Circular and paired features are never mixed.
+            their own units unless `width` is "auto"; or the features in the first, and in most
+            others random directions that suit the data ("adapted").
+            Circular and paired features are never mixed.
         width: The paper's λ: a lump's width in standard deviations of its feature. With "auto"
             the widths and the spacing of the nodes organise themselves.
         nodes: The paper's L: the nodes along a map, up to 128, or "auto".
@@ -75,7 +77,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
 
     def __init__(
         self,
-        preset: Literal["auto", "paper", "paper-dense"] = "auto",
+        preset: Literal["auto", "alike", "paper", "paper-dense"] = "auto",
         *,
         n_networks: int | None = None,
         axes: Literal["features", "rotated", "adapted"] | None = None,
@@ -166,7 +168,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         recipe, (periods, paired) = self._recipe(), self._special_features()
         names = [str(label) for label in self.output_classes_]
         committee = Committee.organised(*layout, names, recipe, periods, paired, self._rng)
-        self.log_ = committee.train(*lessons, recipe.passes(len(lessons[1])))
+        self.log_ = committee.train(*lessons, recipe.passes(len(lessons[1])), recipe.merit)
         self._coverage = Coverage(layout[0], self._examples, list(periods))
         self.committee_: Committee = committee
 
@@ -248,7 +250,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
     # Predicting
 
     def predict_proba(self, X: ArrayLike) -> Floats:
-        """Return the networks' mean output, with a column for each of `classes_`."""
+        """Return the networks' weighted mean output, with a column for each of `classes_`."""
         features = self._checked(X)
         return self.committee_.probabilities(features)[:, np.argsort(self.output_classes_)]
 
@@ -296,6 +298,12 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
         return self.committee_.simulators
 
     @property
+    def shares_(self) -> NDArray[np.float64]:
+        """Each network's part of the vote."""
+        check_is_fitted(self)
+        return np.array(self.committee_.shares)
+
+    @property
     def network_(self) -> Network:
         """The description of the first network."""
         return self.simulators_[0].network
@@ -307,7 +315,7 @@ class ABLClassifier(ClassifierMixin, BaseEstimator):
 
     def ensemble(self) -> Simulator:
         """Return a copy of all the networks as one, which answers in the layer "Vote"."""
-        return join(self.simulators_)
+        return join(self.simulators_, self.committee_.shares)
 
     def trials(self, X: ArrayLike, y: ArrayLike | None = None, network: int | None = 0) -> Trials:
         """Return samples as trials for `simulators_[network]`, or with None, for `ensemble()`."""

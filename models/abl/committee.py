@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 
 BATCH_VALUES = 2**18
 """Samples are encoded a few at a time, so that memory does not grow with their number."""
+MOST_JUDGED = 1600
+"""Errors count as if among at most this many samples, or on a large table one vote would be all."""
 
 
 @dataclass
@@ -31,8 +33,11 @@ class Committee:
     encoding: Encoding
     axes: list[Axes]
     simulators: list[Simulator]
+    shares: Sequence[float] = ()
+    """Each network's part of the vote. By default they are equal."""
 
     def __post_init__(self) -> None:
+        self.shares = self.shares or [1 / len(self.simulators)] * len(self.simulators)
         self._in_use = threading.Lock()  # a simulator runs one trial at a time
         for simulator in self.simulators:
             for layer in simulator.network.layers:
@@ -41,7 +46,7 @@ class Committee:
                     layer.neuron.saturation = REACH
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Committee, (self.encoding, self.axes, self.simulators)
+        return Committee, (self.encoding, self.axes, self.simulators, self.shares)
 
     @classmethod
     def organised(
@@ -58,8 +63,8 @@ class Committee:
         encoding, all_maps = organise(features, labels, recipe, periods, pairs, rng)
         room = min(len(labels) // 16, 255)
         simulators = [
-            _simulator(maps, class_names, recipe, room, int(rng.integers(2**32)))
-            for maps in all_maps
+            _simulator(maps, class_names, recipe, number, room, int(rng.integers(2**32)))
+            for number, maps in enumerate(all_maps)
         ]
         return cls(encoding, [maps.axes for maps in all_maps], simulators)
 
@@ -91,14 +96,26 @@ class Committee:
             patterns["Output"] = (labels[:, None] == np.arange(self.class_count)).astype(np.float32)
         return Trials(patterns)
 
-    def train(self, features: Floats, labels: Labels, epochs: int) -> pandas.DataFrame:
-        """Return a row per epoch: the mean error before each lesson, and all the categories."""
+    def train(
+        self, features: Floats, labels: Labels, epochs: int, merit: float = 0
+    ) -> pandas.DataFrame:
+        """Return a row per epoch: the mean error before each lesson, and all the categories.
+
+        With `merit`, share out the vote by the errors of the first epoch. A network answers each
+        sample before it learns it, so those are errors on samples that it has not seen.
+        """
         placed = self.encoding(features)
         with self._in_use:
             logs = [
                 simulator.train(self._trials(placed, labels, axes), epochs)
                 for axes, simulator in zip(self.axes, self.simulators, strict=True)
             ]
+        if merit:
+            errors = np.array([log["error"].iloc[0] for log in logs]) * min(
+                len(labels), MOST_JUDGED
+            )
+            odds = np.exp(-merit * (errors - errors.min()) / np.sqrt(errors.min() + 1))
+            self.shares = (odds / odds.sum()).tolist()
         return logs[0][["epoch"]].assign(
             error=np.mean([log["error"] for log in logs], axis=0),
             categories=np.sum([log["categories"] for log in logs], axis=0),
@@ -117,13 +134,13 @@ class Committee:
 
     def probabilities(self, features: Floats) -> Floats:
         votes = np.full((len(features), self.class_count), 1e-30)
-        for rows, _, outputs in self.responses(features, "Output.act"):
-            votes[rows] += outputs
+        for rows, number, outputs in self.responses(features, "Output.act"):
+            votes[rows] += self.shares[number] * outputs
         return votes / votes.sum(axis=1, keepdims=True)
 
 
 def _simulator(
-    maps: Maps, class_names: Sequence[str], recipe: Recipe, room: int, seed: int
+    maps: Maps, class_names: Sequence[str], recipe: Recipe, number: int, room: int, seed: int
 ) -> Simulator:
     planes, lines = (
         FeatureMaps(
@@ -140,7 +157,8 @@ def _simulator(
             strict=True,
         )
     )
+    learning = recipe.learning.replace(beta=recipe.member(number).beta or recipe.learning.beta)
     network = abl_network(
-        class_names, lines, planes=planes, nodes=maps.nodes, learning=recipe.learning, room=room
+        class_names, lines, planes=planes, nodes=maps.nodes, learning=learning, room=room
     )
     return Simulator(network, seed)

@@ -1,6 +1,7 @@
 """Several ABL networks as one. They search side by side, and a layer averages their outputs."""
 
 import itertools
+import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -24,11 +25,10 @@ class VoteNodes(OutputNodes):
 
 
 class Ballot(Mechanism):
-    """From a network's outputs to the vote, which is their mean over the networks."""
+    """From a network's outputs to the vote, which is their weighted sum."""
 
-    @derived
-    def share(self, site: Site) -> float:
-        return 1 / len(site.network.incoming(site.part.receiver))
+    share: float = param(low=0, high=1)
+    """The network's part of the vote."""
 
     @kernel("activate", during="search")
     def transmit(self, sender: View, receiver: View) -> None:
@@ -59,8 +59,21 @@ def member_prefix(number: int) -> str:
     return f"Net{number + 1}" if number else ""
 
 
-def ensemble_network(members: Sequence[ns.Network], prefix: str = "") -> ns.Network:
-    """Describe copies of some ABL networks as one. `prefix` starts every name."""
+def ensemble_network(
+    members: Sequence[ns.Network], shares: Sequence[float] = (), prefix: str = ""
+) -> ns.Network:
+    """Describe copies of some ABL networks as one.
+
+    Args:
+        members: Networks from `abl_network`, with the same classes.
+        shares: Each one's part of the vote. By default they are equal.
+        prefix: Starts every name.
+    """
+    if len({(member["Output"].shape, member["Output"].labels) for member in members}) != 1:
+        raise ns.ValidationError("An ensemble needs one or more networks, with the same classes.")
+    shares = list(shares) or [1 / len(members)] * len(members)
+    if len(shares) != len(members) or not math.isclose(sum(shares), 1):
+        raise ns.ValidationError(f"{len(members)} networks need as many shares, that sum to 1.")
     parts = []
     for number, member in enumerate(members):
         own = member.own_copy()
@@ -72,18 +85,21 @@ def ensemble_network(members: Sequence[ns.Network], prefix: str = "") -> ns.Netw
     done = net.add(ns.Signal(prefix + ALL_SETTLED, source=searches))
     vote = ns.Layer(prefix + VOTE, first.shape, grows=True, labels=first.labels, neuron=VoteNodes())
     net.add(vote)
-    for start in starts:
+    for start, share in zip(starts, shares, strict=True):
+        ballot = Ballot(share=share)
         net.connect(
-            f"{start}Output", vote, pattern=ns.UnitToUnit(), weights=None, transmission=Ballot()
+            f"{start}Output", vote, pattern=ns.UnitToUnit(), weights=None, transmission=ballot
         )
     net.schedule = _searching_until(members[0], done)
     return net
 
 
-def join(members: Sequence[ns.Simulator]) -> ns.Simulator:
+def join(members: Sequence[ns.Simulator], shares: Sequence[float]) -> ns.Simulator:
     """Return one simulator with a copy of all that these have learned, and of their lesions."""
     states = [member.__getstate__() for member in members]
-    joined = states[0] | {"network": ensemble_network([state["network"] for state in states])}
+    joined = states[0] | {
+        "network": ensemble_network([state["network"] for state in states], shares)
+    }
     joined["arrays"] = {f"{VOTE}:live": states[0]["arrays"]["Output:live"]}
     joined["interventions"] = Interventions()
     for number, state in enumerate(states):

@@ -40,8 +40,8 @@ _CHANGES: dict[str, dict[str, Any]] = {
 def classifier(variant: Variant, seed: int, dense: bool = False) -> "abl.ABLClassifier":
     """Return a variant of the paper's network for sparse data, or of that for dense data."""
     settings: dict[str, Any] = {"preset": "paper-dense" if dense else "paper"}
-    if dense and variant == "ensemble":  # plain rotations would drown the finer features
-        settings, variant = {"n_networks": ENSEMBLE}, "auto"
+    if dense and variant == "ensemble":  # as chosen by benchmarks/abl_texture_recipe.py
+        return abl.ABLClassifier("alike", n_networks=ENSEMBLE, random_state=seed)
     return abl.ABLClassifier(random_state=seed, **settings | _CHANGES[variant])
 
 

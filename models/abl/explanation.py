@@ -22,7 +22,7 @@ def explain(
     purities = [simulator.weights("OutputToCategory").T for simulator in committee.simulators]
     parts = []
     for rows, network, activity in committee.responses(features, "Category.act"):
-        contributions = activity * purities[network][winners[rows]] / len(purities)
+        contributions = activity * purities[network][winners[rows]] * committee.shares[network]
         best = np.argsort(-contributions, axis=1)[:, :top]
         within, category = np.indices(best.shape)[0].ravel(), best.ravel()
         sample = rows.start + within

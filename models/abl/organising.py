@@ -1,5 +1,6 @@
 """Fits the maps to the training data: their axes, the spacing of their nodes, and their widths."""
 
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -16,6 +17,8 @@ NEIGHBOURS, MOST_ANCHORS, MOST_CANDIDATES = 5, 400, 4000
 WIDTH_PER_NEIGHBOUR_DISTANCE = 0.7
 NODES_PER_WIDTH, NODES_IN_ALL = 0.5, 200
 MOST_AXES, MOST_ROWS = 24, 4000
+STRESS = 0.5
+"""Weighted axes count a feature by this power of how well it separates the classes."""
 FLAT = 1e3
 """The width of the map of a constant feature, which then favours no category."""
 
@@ -58,22 +61,29 @@ def organise(
     needs_gaps = "auto" in (recipe.width, recipe.nodes) or recipe.axes == "adapted"
     gaps = _neighbour_gaps(placed, labels, circular, rng) if needs_gaps else placed[:0]
 
-    mixes = [recipe.axes != "features" and len(free) > 1] * recipe.n_networks
-    mixes[0] &= recipe.axes == "rotated"
-    if recipe.axes == "adapted" and any(mixes):
+    @functools.cache
+    def basis(kind: str) -> Floats:
+        if kind == "rotated":
+            return np.eye(len(free))
         rows = rng.permutation(len(placed))[:MOST_ROWS]
-        basis = _adapted_basis(placed[rows][:, free], labels[rows], gaps[:, free])
-    elif any(mixes):
-        basis = np.eye(len(free))
+        if kind == "weighted":
+            return _weighted_basis(placed[rows][:, free], labels[rows], STRESS)
+        return _evened(_weighted_basis(placed[rows][:, free], labels[rows], 0.25), gaps[:, free])
+
     maps = []
-    for mix in mixes:
-        mixture = np.zeros((len(everything), basis.shape[1] if mix else 0), np.float32)
+    for number in range(recipe.n_networks):
+        member, kind = recipe.member(number), str(recipe.axes)
+        if kind == "adapted":
+            kind = member.axes if number else "features"
+        mix = kind != "features" and len(free) > 1
+        count = basis(kind).shape[1] if mix else 0
+        mixture = np.zeros((len(everything), count), np.float32)
         if mix:
-            mixture[free] = basis @ np.linalg.qr(rng.standard_normal((basis.shape[1],) * 2)).Q
+            mixture[free] = basis(kind) @ np.linalg.qr(rng.standard_normal((count, count))).Q
         direct = np.array([*pairs, *np.setdiff1d(apart if mix else everything, pairs)], np.intp)
         unset = np.zeros(0)
         axes = Axes(direct, mixture, unset, unset, len(pairs))
-        maps.append(_fit_maps(axes, placed, gaps, circular, recipe))
+        maps.append(_fit_maps(axes, placed, gaps * member.widening, circular, recipe))
     return encoding, maps
 
 
@@ -124,8 +134,8 @@ def _neighbour_gaps(
     return found
 
 
-def _adapted_basis(placed: Floats, labels: Labels, gaps: Floats) -> Floats:
-    """Return a few directions, scaled so that neighbours differ about equally along each."""
+def _weighted_basis(placed: Floats, labels: Labels, power: float) -> Floats:
+    """Return a few directions, along which the features that separate the classes count most."""
     from sklearn.utils.extmath import randomized_svd
 
     centred = placed - placed.mean(axis=0)
@@ -134,12 +144,14 @@ def _adapted_basis(placed: Floats, labels: Labels, gaps: Floats) -> Floats:
         for label in np.unique(labels)
     )
     explained = between / ((centred**2).sum(axis=0) + 1e-12)
-    relevance = (explained / (explained.max() + 1e-12) + 0.02) ** 0.25
-    if placed.shape[1] > MOST_AXES:
-        directions = randomized_svd(centred * relevance, MOST_AXES, random_state=0)[2].T
-    else:
-        directions = np.eye(placed.shape[1])
-    basis = relevance[:, None] * directions
+    relevance = (explained / (explained.max() + 1e-12) + 0.02) ** power
+    if placed.shape[1] <= MOST_AXES:
+        return np.diag(relevance)
+    return relevance[:, None] * randomized_svd(centred * relevance, MOST_AXES, random_state=0)[2].T
+
+
+def _evened(basis: Floats, gaps: Floats) -> Floats:
+    """Return the directions scaled so that neighbours differ about equally along each."""
     local = gaps @ basis
     variances, principal = np.linalg.eigh(local.T @ local / len(local))
     return basis @ principal / np.sqrt(variances.clip(0) + 0.2 * variances.mean() + 1e-12)

@@ -48,11 +48,12 @@ class TableModel:
             "classes": self.classes,
             "features": list(map(dataclasses.asdict, self.features)),
             "loose": self.loose,
+            "shares": self.committee.shares,
             "medians": self.medians,
             "encoding": dataclasses.asdict(self.committee.encoding),
             "axes": list(map(dataclasses.asdict, self.committee.axes)),
         }
-        join(self.committee.simulators).save(path, {KEY: metadata})
+        join(self.committee.simulators, self.committee.shares).save(path, {KEY: metadata})
 
     @classmethod
     def load(cls, path: Path) -> Self:
@@ -69,7 +70,8 @@ class TableModel:
             encoding.spacing = spacing and Spacing(**_arrays(spacing, np.float64))
             axes = [Axes(**_arrays(each, np.float32)) for each in stored["axes"]]
             features = [Feature(**each) for each in stored["features"]]
-            committee, medians = Committee(encoding, axes, simulators), np.array(stored["medians"])
+            committee = Committee(encoding, axes, simulators, stored.get("shares", ()))
+            medians = np.array(stored["medians"])
             loose = stored.get("loose", True)  # as all models were in format version 1
             return cls(stored["target"], stored["classes"], features, medians, committee, loose)
         except (LookupError, TypeError, ValueError, zipfile.BadZipFile) as error:

@@ -10,6 +10,9 @@ from neurosim import Mechanism, Reference, Site, ValidationError, View, derived,
 from neurosim.kernels import dot, lanes, row, where
 from neurosim.models.abl.maps import FeatureMaps
 
+LOWEST = -(2**24)
+"""An exponent below that of any living category."""
+
 
 class Match(Mechanism):
     """From a map to its basis nodes: x_ji = background + sum_h f_ih w_jih    (1, with ρ = 0)"""
@@ -89,7 +92,8 @@ class Conjunction(Mechanism):
             for i in range(sender.pools):
                 for j in range(receiver.live[0]):
                     if not sender.alive[row(i, room) + j]:
-                        receiver.mantissa[j], receiver.exponent[j] = 0, -(2**24)
+                        receiver.mantissa[j] *= 0
+                        receiver.exponent[j] += min(LOWEST - receiver.exponent[j], 0)
 
 
 def _multiply(receiver: View, j: int, factor: float) -> None:

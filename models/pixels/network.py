@@ -60,7 +60,7 @@ def pixel_network(recognisers: Sequence[ns.Network], memory: ns.Network) -> ns.N
         recognisers: ABL networks that vote, with a class for each object.
         memory: A PBWM network with the input "Object", which ABL then drives.
     """
-    seeing, remembering = ensemble_network(recognisers, PREFIX), memory.own_copy()
+    seeing, remembering = ensemble_network(recognisers, prefix=PREFIX), memory.own_copy()
     seeing[NAMES].neuron = Naming()
     # PBWM stands still meanwhile, or the length of a search would tell it of the label.
     own = tuple(part.name for part in [*seeing.layers, *seeing.signals])

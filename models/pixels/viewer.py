@@ -38,7 +38,7 @@ class Viewer:
         self.task, self.pictures = task, pictures
         samples = pictures.train_features, pictures.train_labels
         self._maps = Committee.organised(
-            *samples, pictures.class_names, PRESETS["auto"], {}, [], np.random.default_rng(seed)
+            *samples, pictures.class_names, PRESETS["alike"], {}, [], np.random.default_rng(seed)
         )
         memory = scene_network(task)
         lesions.lesion(memory, lesion)

@@ -155,3 +155,15 @@ def test_images_are_chosen_by_count_or_name(tmp_path):
     for classes, message in [(4, "holds 3 images"), (["a", "bb"], "mean 'b'"), (1, "two or more")]:
         with pytest.raises(ns.ValidationError, match=message):
             textures(tmp_path, classes)
+
+
+def test_a_texture_validation_split_never_sees_the_test_pixels(tmp_path):
+    rng = np.random.default_rng(0)
+    images, splits = rng.integers(256, size=(2, 128, 192), dtype=np.uint8), []
+    for level in (0, 255):
+        images[:, :, 128:] = level
+        for name, pixels in zip("ab", images, strict=True):
+            Image.fromarray(pixels).save(tmp_path / f"{name}.png")
+        splits.append(textures(tmp_path, 2, validation=True))
+    np.testing.assert_array_equal(splits[0].test_features, splits[1].test_features)
+    np.testing.assert_array_equal(splits[0].train_features, splits[1].train_features)

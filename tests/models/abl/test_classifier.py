@@ -207,9 +207,9 @@ def test_only_a_change_in_a_long_stream_makes_it_relearn(small_reservoir):
 def test_an_endless_drift_costs_lessons_in_proportion_to_its_length(monkeypatch):
     lessons, train = [], Committee.train
 
-    def counted(self, features, labels, epochs):
+    def counted(self, features, labels, epochs, merit=0):
         lessons.append(len(labels) * epochs)
-        return train(self, features, labels, epochs)
+        return train(self, features, labels, epochs, merit)
 
     monkeypatch.setattr(Committee, "train", counted)
     X = np.arange(10_000.0)[:, None]

@@ -79,7 +79,7 @@ def test_a_saved_model_gives_the_same_predictions(iris, save, run, tmp_path):
     ]
     assert ns.load(out / "model.nsim").shape("Output") == (1, 3)
     with zipfile.ZipFile(out / "model.nsim") as archive:
-        assert {name.rpartition(".")[2] for name in archive.namelist()} == {"json", "npy", "nsim"}
+        assert {name.rpartition(".")[2] for name in archive.namelist()} == {"json", "npy"}
 
 
 def test_a_text_feature_is_learned(save, run):

@@ -6,7 +6,7 @@ import pytest
 from sklearn.datasets import load_wine
 
 import neurosim as ns
-from neurosim.models.abl import ABLClassifier
+from neurosim.models.abl import ABLClassifier, FeatureMaps, abl_network, ensemble_network
 from neurosim.models.abl.ensemble import member_prefix, split
 
 X, Y = load_wine(return_X_y=True)
@@ -94,3 +94,25 @@ def test_a_clamped_category_decides_the_answer(model):
     sim.clamp("Category.act", np.eye(sim.shape("Category")[-1])[2])
     outputs = collected(sim, model.trials(X), "Output.act")
     np.testing.assert_allclose(outputs, np.tile(sim.weights("OutputToCategory")[2], (len(X), 1)))
+
+
+def test_the_default_tells_apart_classes_that_differ_only_in_spread():
+    rng = np.random.default_rng(0)
+    labels = np.arange(2000) % 2
+    samples = rng.standard_normal((2000, 20)) * (1 + labels[:, None])
+    varied, alike = (
+        ABLClassifier(preset, random_state=0).fit(samples[:1000], labels[:1000])
+        for preset in ("auto", "alike")
+    )
+    scores = [each.score(samples[1000:], labels[1000:]) for each in (varied, alike)]
+    assert scores[0] > 0.92 > scores[1]
+    assert varied.shares_[[2, 5]].sum() > 0.9  # the two with narrow lumps
+    assert alike.shares_.tolist() == [0.2] * 5
+
+
+def test_an_ensemble_needs_the_same_classes_and_a_share_for_each_network():
+    two, three = (abl_network(count, FeatureMaps(widths=(0.1,))) for count in (2, 3))
+    with pytest.raises(ns.ValidationError, match="same classes"):
+        ensemble_network([two, three])
+    with pytest.raises(ns.ValidationError, match="sum to 1"):
+        ensemble_network([two, two], [0.5, 0.4])
