@@ -124,7 +124,7 @@ def main():
     parser.add_argument("--vowel", help="vowel-context.data")
     parser.add_argument("--textures", help="a folder with the images named in this script")
     parser.add_argument("--artlib", action="store_true", help="also run artlib's ARTMAPs")
-    parser.add_argument("--variants", nargs="+", default=["ensemble", "auto"])
+    parser.add_argument("--variants", nargs="+", default=["ensemble", "auto", "alike"])
     parser.add_argument("--method", default="", help="run only the methods with this in their name")
     parser.add_argument("--problem", default="", help="likewise for the problems")
     parser.add_argument("--runs", type=int, default=20)

@@ -1,6 +1,6 @@
 """Compares ABLClassifier's partial_fit, in awkward orders, with one fit on the same samples.
 
-    python benchmarks/abl_batches.py [--runs N] [--seed S]
+    python benchmarks/abl_batches.py [--runs N] [--seed S] [--preset NAME]
 
 The default seeds played no part in choosing how partial_fit works.
 """
@@ -49,15 +49,15 @@ def problems(seed):
     yield "3 large shells", shells(60_000, 7, 3, seed), ["class by class"]
 
 
-def main(runs: int = 20, seed: int = 2000) -> None:
+def main(runs: int = 20, seed: int = 2000, preset: str = "auto") -> None:
     """Print the accuracy of one fit, and each order's lead over it, in percentage points."""
     rows = []
     for each in range(seed, seed + runs):
         for name, (X, X_test, y, y_test), orders in problems(each):
-            whole = 100 * ABLClassifier(random_state=each).fit(X, y).score(X_test, y_test)
+            whole = 100 * ABLClassifier(preset, random_state=each).fit(X, y).score(X_test, y_test)
             rows.append((name, "one fit", whole))
             for order in orders:
-                model = ABLClassifier(random_state=each)
+                model = ABLClassifier(preset, random_state=each)
                 for batch in ORDERS[order](X, y):
                     model.partial_fit(X[batch], y[batch])
                 rows.append((name, order, 100 * model.score(X_test, y_test) - whole))

@@ -46,7 +46,10 @@ def timed(model, split):
 
 
 def compare(name, split, preset, with_artlib):
-    rows = {each: timed(ABLClassifier(each, random_state=0), split) for each in ("auto", preset)}
+    rows = {
+        each: timed(ABLClassifier(each, random_state=0), split)
+        for each in ("auto", "alike", preset)
+    }
     if with_artlib:
         peers = [timed(Artmap("gaussian", width, 3, 0), split) for width in (4, 16)]
         fastest = pd.DataFrame(peers).min()

@@ -60,7 +60,8 @@ def classify(
         bool, typer.Option("--every-row", help="Use even rows that look like totals or notes.")
     ] = False,
     preset: Annotated[
-        Literal["auto", "paper", "paper-dense"], typer.Option(help="The classifier's settings.")
+        Literal["auto", "alike", "paper", "paper-dense"],
+        typer.Option(help="The classifier's settings."),
     ] = "auto",
     folds: Annotated[int, typer.Option(min=2, help="The parts of the cross-validation.")] = 5,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1, help="Decides all chance.")] = 0,

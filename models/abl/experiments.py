@@ -14,7 +14,7 @@ from neurosim.tasks.textures import textures as read_textures
 from neurosim.tasks.vowel import vowels
 from neurosim.tasks.waveform import MOST_SAMPLES, waveforms
 
-Variant = Literal["paper", "unbiased", "search-only", "reversed", "ensemble", "auto"]
+Variant = Literal["paper", "unbiased", "search-only", "reversed", "ensemble", "auto", "alike"]
 
 SOURCE = "Williamson (1999)"
 PUBLISHED_VOWEL = 0.591
@@ -34,6 +34,7 @@ _CHANGES: dict[str, dict[str, Any]] = {
     "reversed": {"bias": "specialists"},
     "ensemble": {"n_networks": ENSEMBLE, "axes": "rotated"},
     "auto": {"preset": "auto"},
+    "alike": {"preset": "alike"},
 }
 
 
@@ -50,7 +51,7 @@ def _published(accuracy: float | None) -> dict[str, float]:
 
 
 def _runs(settings: dict[str, Any]) -> int:
-    return 20 if settings["variant"] in ("ensemble", "auto") else 25
+    return 20 if settings["variant"] in ("ensemble", "auto", "alike") else 25
 
 
 @define_experiment(
