@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import neurosim as ns
-from neurosim import Mechanism, Site, View, derived, kernel, param
+from neurosim import Mechanism, Site, Variable, View, derived, kernel, param
 from neurosim.models.abl.nodes import OutputNodes, UnloggedOutputNodes
 from neurosim.run.interventions import Interventions
 
@@ -30,10 +30,17 @@ class Ballot(Mechanism):
     share: float = param(low=0, high=1)
     """The network's part of the vote."""
 
+    cast = Variable("one")
+
+    @kernel("trial_start")
+    def start(self) -> None:
+        """The first cycle has the answer, so a change in mid-trial is too late, and is refused."""
+        self.cast[0] = self.share
+
     @kernel("activate", during="search")
     def transmit(self, sender: View, receiver: View) -> None:
         for k in range(receiver.live[0]):
-            receiver.act[k] += self.share * sender.act[k]
+            receiver.act[k] += self.cast[0] * sender.act[k]
 
 
 class AllSettled(Mechanism):
@@ -97,7 +104,7 @@ def ensemble_network(
 def join(members: Sequence[ns.Simulator], shares: Sequence[float]) -> ns.Simulator:
     """Return one simulator with a copy of all that these have learned, and of their lesions."""
     states = [member.__getstate__() for member in members]
-    joined = states[0] | {
+    joined: dict[str, Any] = states[0] | {
         "network": ensemble_network([state["network"] for state in states], shares)
     }
     joined["arrays"] = {f"{VOTE}:live": states[0]["arrays"]["Output:live"]}

@@ -49,7 +49,7 @@ def showcase(
     return {"story": figure, "scenes": ns.view.capture(viewer.sim, shown, variables=layers)}
 
 
-def _contents(gates: NDArray[Any], fixations: Sequence[str]) -> NDArray[Any]:
+def _contents(gates: NDArray[Any], fixations: NDArray[Any]) -> NDArray[Any]:
     """Return, for each trial and stripe, the latest earlier fixation on which it gated."""
     contents = np.full(gates.shape, "", object)
     for row in range(1, len(gates)):
