@@ -6,6 +6,8 @@ from typing import Any, get_args
 import numpy as np
 
 from neurosim import Result, define_experiment, param
+from neurosim.models.abl.glossary import TERMS
+from neurosim.models.pbwm.glossary import SCENES
 from neurosim.models.pbwm.lesions import Lesion
 from neurosim.models.pixels.viewer import Viewer
 from neurosim.tasks.patches import LARGEST_SIDE, SIDE, patches
@@ -17,6 +19,7 @@ from neurosim.tasks.scenes import Distribution, NonTargets, SceneTask
     runs=20,
     sweep={"distribution": list(get_args(Distribution))},
     ignored=lambda settings: {} if settings["images"] else {"side": "needs images=FOLDER"},
+    glossary=TERMS | SCENES | {"naming_accuracy": "the share of unseen pictures that ABL names"},
 )
 def scenes_from_pixels(
     seed: int,

@@ -7,7 +7,7 @@ import pickle
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 from neurosim.compiler import cache, processor, source
@@ -17,15 +17,15 @@ VARIANTS_PER_HELPER, MOST_HELPERS = 8, 3
 """A helper process takes as long to start as several kernels take to compile."""
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Variant:
     digest: str
     layout: Any
     distinct: bool
     """Whether no two of its arrays overlap, which is what lets most loops vectorise."""
     checked: bool
-    function: source.Function = field(compare=False)
-    label: str = field(compare=False)
+    function: source.Function
+    label: str
 
     @functools.cached_property
     def name(self) -> str:
@@ -54,8 +54,17 @@ class Variant:
         return len(code).to_bytes(8) + code + module.as_bitcode()
 
 
+_known: dict[Any, Variant] = {}
 _parts: dict[Variant, bytes] = {}
 _addresses: dict[Variant, int] = {}
+
+
+def variant(code: source.Source, layout: Any, distinct: bool, checked: bool, label: str) -> Variant:
+    """Return the one object for all steps that have this code and these types."""
+    key = code.digest, layout, distinct, checked
+    found = _known.get(key) or _known.setdefault(key, Variant(*key, code.function, label))
+    found.function, found.label = code.function, label  # an earlier one may have changed since
+    return found
 
 
 def addresses(variants: Sequence[Variant]) -> list[int]:
@@ -66,8 +75,8 @@ def addresses(variants: Sequence[Variant]) -> list[int]:
             _announce()
             with _helpers([each for each in missing if source.is_built_in(each.function)]):
                 _compile_unclaimed(missing)
-        for variant in new:
-            _addresses[variant] = load(variant.name, variant.parts()[0])
+        for each in new:
+            _addresses[each] = load(each.name, each.parts()[0])
         return [_addresses[each] for each in variants]
 
 

@@ -6,8 +6,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from neurosim.describe.connectivity import Reverse
+from neurosim.describe.edits import Edits
 from neurosim.describe.mechanism import Mechanism, Site
-from neurosim.describe.parameters import Edits, Named, Parameters, checked
+from neurosim.describe.parameters import Named, Parameters, checked
 from neurosim.describe.parts import TESTING, WHOLE_TRIAL, Layer, Part, Phase, Projection, Signal
 from neurosim.errors import UnknownNameError, ValidationError
 
@@ -35,7 +36,8 @@ class Network:
         self.schedule = tuple(schedule)
 
     def __setstate__(self, state: tuple[None, dict[str, Any]]) -> None:
-        for name, value in ({"drawn_counts": {}} | state[1]).items():
+        self.drawn_counts = {}  # which an older pickle lacks
+        for name, value in state[1].items():
             setattr(self, name, value)
 
     def add(self, part: Added) -> Added:
@@ -171,13 +173,16 @@ class Network:
         return [part for part in self._parts.values() if isinstance(part, Signal)]
 
     def incoming(self, layer: Part) -> list[Projection]:
-        return [each for each in self._parts.values() if vars(each).get("receiver") is layer]  # type: ignore[misc]
+        return [each for each in self.projections if each.receiver is layer]
 
     def sites(self) -> Iterator[tuple[Site, Mechanism]]:
         """Yield every mechanism in update order: a layer's own, then those of its inputs."""
+        inputs: dict[int, list[Part]] = {}
+        for projection in self.projections:
+            inputs.setdefault(id(projection.receiver), []).append(projection)
         for owner in self._parts.values():
             if not isinstance(owner, Projection):
-                for part in [owner, *self.incoming(owner)]:
+                for part in [owner, *inputs.get(id(owner), ())]:
                     for slot, mechanism in part.mechanisms().items():
                         yield Site(self, part, slot), mechanism
 
