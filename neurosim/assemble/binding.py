@@ -193,7 +193,8 @@ def _resolved(
         # A path may go on past a variable, as to its `flat`.
         return set().union(*[held.get(path) or held.get(path[:-1]) or () for path in paths])
 
-    effects = map(variables, (used.reads, used.rereads, used.sets, used.adds, used.updates))
+    effects = [*map(variables, (used.reads, used.rereads, used.sets, used.adds, used.updates))]
+    effects.append(set().union(*held.values()))
     values: dict[Path, Any] = {
         path: {} if isinstance(each, Attributes) else each for path, each in found.items()
     }
@@ -207,7 +208,6 @@ def _resolved(
         arguments,
         values,
         *effects,
-        set().union(*held.values()),
     )
 
 
