@@ -15,7 +15,7 @@ from neurosim.tasks.textures import textures as read_textures
 from neurosim.tasks.vowel import vowels
 from neurosim.tasks.waveform import MOST_SAMPLES, waveforms
 
-Variant = Literal["paper", "unbiased", "search-only", "reversed", "ensemble", "auto"]
+Variant = Literal["paper", "unbiased", "search-only", "reversed", "ensemble", "auto", "alike"]
 
 SOURCE = "Williamson (1999)"
 PUBLISHED_VOWEL = 0.591
@@ -35,14 +35,15 @@ _CHANGES: dict[str, dict[str, Any]] = {
     "reversed": {"bias": "specialists"},
     "ensemble": {"n_networks": ENSEMBLE, "axes": "rotated"},
     "auto": {"preset": "auto"},
+    "alike": {"preset": "alike"},
 }
 
 
 def classifier(variant: Variant, seed: int, dense: bool = False) -> "abl.ABLClassifier":
     """Return a variant of the paper's network for sparse data, or of that for dense data."""
     settings: dict[str, Any] = {"preset": "paper-dense" if dense else "paper"}
-    if dense and variant == "ensemble":  # plain rotations would drown the finer features
-        settings, variant = {"n_networks": ENSEMBLE}, "auto"
+    if dense and variant == "ensemble":  # as chosen by benchmarks/abl_texture_recipe.py
+        return abl.ABLClassifier("alike", n_networks=ENSEMBLE, random_state=seed)
     return abl.ABLClassifier(random_state=seed, **settings | _CHANGES[variant])
 
 
@@ -51,7 +52,7 @@ def _published(accuracy: float | None) -> dict[str, float]:
 
 
 def _runs(settings: dict[str, Any]) -> int:
-    return 20 if settings["variant"] in ("ensemble", "auto") else 25
+    return 20 if settings["variant"] in ("ensemble", "auto", "alike") else 25
 
 
 @define_experiment(

@@ -15,7 +15,7 @@ from neurosim.compiler import source, usage
 from neurosim.compiler.effects import Path
 from neurosim.compiler.source import Function, Source
 from neurosim.compiler.steps import Step
-from neurosim.describe.mechanism import Fed, Mechanism, Site, Timing
+from neurosim.describe.mechanism import PHASE_STAGES, Fed, Mechanism, Site, Timing
 from neurosim.describe.network import Network
 from neurosim.describe.parts import Layer, Part, Projection
 from neurosim.errors import UnknownNameError, ValidationError
@@ -157,6 +157,10 @@ def _resolved(
 ) -> BoundKernel:
     label, named = _label(site, mechanism, code.function), timing.phases(mechanism)
     phases = None if named is None else _phase_numbers(state.network, named, label)
+    schedule = state.network.schedule
+    if timing.stage in PHASE_STAGES and not all(phase.runs(site.part) for phase in schedule):
+        awake = frozenset(n for n, phase in enumerate(schedule) if phase.runs(site.part))
+        phases = awake if phases is None else phases & awake
     used = usage.of(code, label)
     found: dict[Path, Any] = {(name,): arguments[name] for name in _arguments(code.function)}
     for path in sorted(used.names | used.guesses):  # a group comes before its members

@@ -348,8 +348,8 @@ class Simulator:
             values: One number, or one for each element that is held.
             units: Flat indices, or a mask, of the elements to hold. By default, all.
         """
-        built = self.built
-        built.interventions.clamp(built.refresh(), built.kernels, address, values, units)
+        built, state = self.built, self.built.with_spare_room()
+        built.interventions.clamp(state, built.kernels, address, values, units)
         built.note_written(address)
         built.relink()
 
@@ -360,11 +360,12 @@ class Simulator:
 
         `share` picks that part of a layer's units by the seed. A larger share includes a smaller.
         """
+        self.built.with_spare_room()
         built, found = self.built, self._part(part)
         if checked(share, float | None, "share", low=0, high=1) is not None:
             if units is not None:
                 raise ValidationError("Give a lesion `units` or a `share`, not both.")
-            size = self._part(part, Layer).size
+            size = math.prod(self.shape(found))
             ranks = wiring.generator(self.seed, f"lesion of {found.name}").permutation(size)
             units = ranks < round(size * (share or 0))
         built.interventions.lesion(built.state, built.kernels, found, units)
@@ -394,7 +395,9 @@ class Simulator:
 
     def untrained(self) -> Simulator:
         """Return a new simulator with this one's network, seed, clamps and lesions."""
-        return _restored(self.__getstate__() | {"arrays": {}, "progress": Progress()})
+        saved = self.__getstate__()
+        room = {key: each for key, each in saved["arrays"].items() if key.endswith(":room")}
+        return _restored(saved | {"arrays": room, "progress": Progress()})
 
     def __getstate__(self) -> dict[str, Any]:
         """Return all that a copy needs. Recordings stay with the original."""
