@@ -23,10 +23,10 @@ def score_baseline(
     def features(trials: Trials) -> NDArray[np.float32]:
         kept = trials.take(trials["role"] != "distractor")
         inputs = np.hstack([kept["Object"], kept["Sector"]])
-        scenes = np.split(inputs, np.flatnonzero(kept.scored)[:-1] + 1)
+        scenes = np.split(inputs, np.flatnonzero(kept["role"] == "last")[:-1] + 1)
         return np.array([np.pad(scene, ((span, 0), (0, 0)))[-span:].ravel() for scene in scenes])
 
     training = task(rng)
-    labels = training["Output"][training.scored].argmax(axis=1)
+    labels = training["Output"][training["role"] == "last"].argmax(axis=1)
     machine = SVC(C=10).fit(features(training), labels)
     return task.evaluate(lambda trials: machine.predict(features(trials)), rng)

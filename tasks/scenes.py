@@ -20,7 +20,7 @@ ClassSet = Literal["paper", "long", "varying", "repeated"]
 DistractorKind = Literal["dedicated", "shared"]
 ObjectCode = Literal["localist", "distributed"]
 PlaceCode = Literal["absolute", "relative"]
-EarlyLabel = Literal["none", "not-yet", "non-target"]
+EarlyLabel = Literal["none", "off", "not-yet", "non-target"]
 
 TRAINING_SCENES, TEST_SCENES = 50, 25
 DISTRACTORS = ("dis 1", "dis 2", "dis 3", "dis 4")
@@ -49,7 +49,8 @@ class SceneSettings(Parameters):
     place_code: PlaceCode = "absolute"
     """An object's sector, or its offset from the scene's previous object."""
     early_label: EarlyLabel = "none"
-    """The label of the fixations before the last. They are never scored or rewarded."""
+    """The label of the fixations before the last, which are never rewarded. "off" wants every
+    output off, and is the only one that is scored in training."""
 
     def validate(self) -> None:
         if self.classes and self.scenes != "paper":
@@ -60,7 +61,7 @@ class SceneTask:
     """One run's training and test scenes. Calling it gives an epoch of the training scenes.
 
     Columns: Object, Sector, Output (the classes, then non-target), feedback. Only a scene's last
-    fixation is scored. The keywords are those of `SceneSettings`.
+    fixation is scored, unless `early_label` is "off". The keywords are those of `SceneSettings`.
     """
 
     def __init__(self, seed: int = 0, **settings: Any) -> None:
@@ -86,11 +87,14 @@ class SceneTask:
         self.test = self._draw(TEST_SCENES, rng, seen=self.training)
 
     def __call__(self, rng: np.random.Generator) -> Trials:
-        return self.present([self.training[i] for i in rng.permutation(len(self.training))], rng)
+        scenes = [self.training[i] for i in rng.permutation(len(self.training))]
+        return self.present(scenes, rng, score_all=self.settings.early_label == "off")
 
-    def present(self, scenes: Sequence[Scene], rng: np.random.Generator) -> Trials:
-        """Return the scenes as one unbroken stream of fixations."""
-        early = {"none": None, "not-yet": "not yet"}.get(self.settings.early_label, NON_TARGET)
+    def present(
+        self, scenes: Sequence[Scene], rng: np.random.Generator, score_all: bool = False
+    ) -> Trials:
+        """Return the scenes as one unbroken stream of fixations, by default scoring each last."""
+        early = {"not-yet": "not yet", "non-target": NON_TARGET}.get(self.settings.early_label)
         rows = []
         for number, scene in enumerate(scenes):
             origin = 0
@@ -101,11 +105,12 @@ class SceneTask:
                     origin = fixation.sector
         fixations, places, roles, labels, numbers = zip(*rows, strict=True)
         last = np.array(roles) == "last"
+        targets = one_hot(labels, self.outputs)
         return Trials(
             {
                 "Object": np.array([self._codes[fixation.object] for fixation in fixations]),
                 "Sector": one_hot(places, self._places),
-                "Output": one_hot(labels, self.outputs),
+                "Output": targets.filled(0) if self.settings.early_label == "off" else targets,
                 "feedback": last,
             },
             info={
@@ -114,7 +119,7 @@ class SceneTask:
                 "role": roles,
                 "scene": numbers,
             },
-            scored=last,
+            scored=last | score_all,
             ordered=True,
         )
 
