@@ -16,10 +16,16 @@ class OneTwoAX(Parameters):
     A sequence is a digit and 1 to `max_pairs` pairs. Half the pairs are the digit's target; the
     rest are any of A, B, C and then any of X, Y, Z. Every trial is scored and has feedback.
     Columns: Input (8 units), Output (L, R), feedback.
+
+    The authors' own project has `max_pairs=3`, `either_target=True` and `reward_pairs=True`.
     """
 
     sequences: int = param(25, low=1)
     max_pairs: int = param(4, low=1)
+    either_target: bool = False
+    """Whether that half of the pairs is A-X or B-Y whatever the digit."""
+    reward_pairs: bool = False
+    """Whether only a pair's second letter has feedback. Every trial still has its answer."""
 
     def __call__(self, rng: np.random.Generator) -> Trials:
         symbols, answers = "", ""
@@ -28,14 +34,15 @@ class OneTwoAX(Parameters):
             symbols, answers = symbols + digit, answers + "L"
             for _ in range(rng.integers(self.max_pairs) + 1):
                 any_pair = "ABC"[rng.integers(3)] + "XYZ"[rng.integers(3)]
-                pair = TARGETS[digit] if rng.random() < 0.5 else any_pair
+                target = TARGETS["12"[rng.integers(2)] if self.either_target else digit]
+                pair = target if rng.random() < 0.5 else any_pair
                 symbols += pair
                 answers += "LR" if pair == TARGETS[digit] else "LL"
         return Trials(
             {
                 "Input": one_hot(symbols, SYMBOLS),
                 "Output": one_hot(answers, "LR"),
-                "feedback": np.ones(len(symbols)),
+                "feedback": np.isin(list(symbols), list("XYZ" if self.reward_pairs else SYMBOLS)) * 1.0,
             },
             info={"symbol": list(symbols)},
             ordered=True,

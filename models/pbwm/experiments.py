@@ -8,8 +8,9 @@ import numpy as np
 
 import neurosim as ns
 from neurosim import Result, define_experiment, param
-from neurosim.models.pbwm import classic, emergent, lesions
+from neurosim.models.pbwm import chelian, classic, emergent, lesions
 from neurosim.models.pbwm.analysis import showcase
+from neurosim.models.pbwm.layers import Units
 from neurosim.models.pbwm.lesions import Lesion
 from neurosim.models.pbwm.network import build_network
 from neurosim.models.pbwm.scene_network import Layout, scene_network
@@ -19,10 +20,11 @@ from neurosim.tasks.one_two_ax import SYMBOLS, OneTwoAX
 from neurosim.tasks.scene_classes import MAX_SECTORS
 from neurosim.tasks.sir import CONTROLS, SIR2
 
-Algorithm = Literal["modern", "classic", "emergent"]
+Algorithm = Literal["modern", "classic", "chelian", "emergent"]
 VERSIONS: dict[str, Callable[..., ns.Network]] = {
     "modern": build_network,
     "classic": classic.build_network,
+    "chelian": chelian.build_network,
     "emergent": emergent.build_network,
 }
 
@@ -31,7 +33,14 @@ TABLE_3 = {
     "more-nontarget": (0.7333, 126.59, 0.8509),
     "by-difficulty": (0.7333, 120.57, 0.8476),
 }
-USUAL_STRIPES = {"modern": 2, "classic": 8, "emergent": 8}
+USUAL_STRIPES = {"modern": 2, "classic": 8, "chelian": 2, "emergent": 8}
+CHELIAN_SETTINGS: dict[str, dict[str, Any]] = {
+    "12ax": {"stripes": 4, "dopamine_gain": 0.2},
+    "sir2": {"stripes": 4, "storing": 3, "dopamine_gain": 0.3},
+    "loop": {"stripes": 8, "hidden": (10, 10), "dopamine_gain": 0.02},
+}
+"""That version has no one set of defaults. The gains are its authors' for each task."""
+PROJECT_12AX = OneTwoAX(max_pairs=3, either_target=True, reward_pairs=True)
 _DOPAMINE_SETTINGS = ("tonic_dopamine", "burst_gain", "dip_gain")
 _MODERN_SETTINGS = ("layout", "output_empties", *_DOPAMINE_SETTINGS, "acetylcholine")
 
@@ -50,7 +59,9 @@ def _ignored_in_scenes(settings: Mapping[str, Any]) -> dict[str, str]:
 
 
 def _table_3(settings: Mapping[str, Any]) -> dict[str, float]:
-    if settings != scenes.complete({key: settings[key] for key in ("distribution", "algorithm")}):
+    readings = ["early_label"] * (settings["early_label"] == "off")  # the paper does not say
+    free = ["distribution", "algorithm", *readings]
+    if settings != scenes.complete({key: settings[key] for key in free}):
         return {}
     measures = ("converged", "epochs if converged", "test_accuracy if converged")
     return dict(zip(measures, TABLE_3[settings["distribution"]], strict=True))
@@ -99,7 +110,8 @@ def scenes(
     A scene is a few objects seen in turn: B@1 is object B in sector 1. The network must keep the
     earlier ones in its stripes, groups of prefrontal units that a gate opens, and name the class at
     the last. `distribution` says how often each class is drawn. Unless set, `stripes` is 2, or 8
-    for the other algorithms.
+    for the algorithms classic and emergent. The paper's own network is `algorithm=chelian`, and
+    comes nearest to its figures with `early_label=off`.
 
     A run has converged after two epochs without an error. `unseen_accuracy` is for the test scenes
     that were not in training. A matched pair is a target and a non-target that end in the same
@@ -113,6 +125,8 @@ def scenes(
         net["acetylcholine"].initial = acetylcholine
         dopamine = {"tonic": tonic_dopamine, "burst_gain": burst_gain, "dip_gain": dip_gain}
         ns.apply_sheet(net, {".Matrix": {f"receptors.{k}": v for k, v in dopamine.items()}})
+    elif algorithm == "chelian":
+        net = chelian.scene_network(task, stripes)
     else:
         net = VERSIONS[algorithm](task.inputs, task.outputs, active=task.active, stripes=stripes)
     sim = _simulator(net, seed, lesion)
@@ -135,13 +149,16 @@ def one_two_ax(
     lesion: Lesion = "none",
     algorithm: Algorithm = "modern",
     max_epochs: int = param(1000, low=1),
+    sequences: Literal["paper", "project"] = "paper",
 ) -> Result:
     """PBWM learns 1-2-AX: respond to A-X after a 1, and to B-Y after a 2.
 
-    Training stops after two epochs of 25 sequences without an error.
+    Training stops after two epochs of 25 sequences without an error. `sequences=project` is the
+    task as the authors' own simulation had it: only the second letter of a pair is rewarded.
     """
-    net = VERSIONS[algorithm]({"Input": SYMBOLS}, "LR")
-    return _train(_simulator(net, seed, lesion), OneTwoAX(), max_epochs, 2, "symbol")
+    net = _network(algorithm, "12ax", {"Input": SYMBOLS}, "LR")
+    task = PROJECT_12AX if sequences == "project" else OneTwoAX()
+    return _train(_simulator(net, seed, lesion), task, max_epochs, 2, "symbol")
 
 
 @define_experiment(
@@ -157,8 +174,8 @@ def sir2(
 
     Training stops after five epochs of 100 trials without an error.
     """
-    roles = {"contents": ["Input"], "cues": ["Control"]} if algorithm != "classic" else {}
-    net = VERSIONS[algorithm]({"Input": "ABCD", "Control": CONTROLS}, "ABCD", **roles)
+    inputs = {"Input": "ABCD", "Control": CONTROLS}
+    net = _network(algorithm, "sir2", inputs, "ABCD", contents=["Input"], cues=["Control"])
     return _train(_simulator(net, seed, lesion), SIR2(), max_epochs, 5, "control")
 
 
@@ -177,13 +194,21 @@ def loop(
     right recall trials in 300 other sequences.
     """
     task, unseen = split_loop(np.random.default_rng(seed))
-    roles = {"contents": ["Input"], "cues": ["Mode", "Position"]} if algorithm != "classic" else {}
-    sim = _simulator(VERSIONS[algorithm](LOOP_INPUTS, PHONEMES, **roles), seed, lesion)
+    roles = {"contents": ["Input"], "cues": ["Mode", "Position"]}
+    sim = _simulator(_network(algorithm, "loop", LOOP_INPUTS, PHONEMES, **roles), seed, lesion)
     result = _train(sim, task, max_epochs, clean=1, kinds="step")
     trials = unseen(_test_rng(seed))
     right = sim.run(trials, learn=False)["correct"][trials.scored]
     result.measures = {**result.measures, "test_accuracy": float(right.mean())}
     return result
+
+
+def _network(
+    algorithm: Algorithm, task: str, inputs: Mapping[str, Units], outputs: Units, **roles: Any
+) -> ns.Network:
+    """The two older versions store every input and gate on every input, so they take no roles."""
+    keywords = {"classic": {}, "chelian": CHELIAN_SETTINGS[task]}.get(algorithm, roles)
+    return VERSIONS[algorithm](inputs, outputs, **keywords)
 
 
 def _test_rng(seed: int) -> np.random.Generator:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import neurosim as ns
-from neurosim.models.pbwm import classic, emergent
+from neurosim.models.pbwm import chelian, classic, emergent
 from neurosim.models.pbwm.network import build_network
 from neurosim.models.pbwm.scene_network import scene_network
 from neurosim.tasks.scenes import SceneTask
@@ -16,4 +16,5 @@ def networks() -> Iterator[ns.Network]:
     yield build_network(inputs, 2, teacher="reward", output_gates=True, output_empties=True)
     yield build_network(inputs, 2, forecast=1)
     yield classic.build_network(inputs, 2)
+    yield chelian.scene_network(SceneTask(0))
     yield emergent.build_network(inputs, 2)

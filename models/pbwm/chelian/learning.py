@@ -38,6 +38,10 @@ class Pace(Mechanism):
         signal.value[0] = self.slowed if self.last_mean[0] >= self.good else 1
 
 
+def _factor(mechanism: Any) -> Any:
+    return mechanism.pace or np.ones(1, np.float32)
+
+
 class PacedCHL(leabra.CHL):
     """CHL whose rate a signal multiplies. While the sending layer is silent, nothing is learned."""
 
@@ -47,9 +51,7 @@ class PacedCHL(leabra.CHL):
     silent: float = param(0.001, low=0)
     """A layer with a lower mean activity in the plus phase is silent."""
 
-    @property
-    def factor(self) -> Any:
-        return self.pace or np.ones(1, np.float32)
+    factor = property(_factor)
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:
@@ -70,15 +72,19 @@ class BiasWeights(Mechanism):
     """Excitation of a `MembraneNeuron`'s own, which kWTA does not see.
 
     ge_offset = bias / the number of the unit's synapses
-    bias += lrate * (y+ - y-)
+    bias += lrate * pace * (y+ - y-)
     """
 
     lrate: float = param(0.01, low=0)
     """The learning rate."""
+    pace: Signal | None = None
+    """Multiplies the learning rate."""
     least_error: float = param(0.1, low=0)
     """A smaller difference between the phases is ignored."""
 
     bias = Variable("unit", learned=True)
+
+    factor = property(_factor)
 
     @derived
     def per_synapse(self, site: Site) -> float:
@@ -92,6 +98,7 @@ class BiasWeights(Mechanism):
 
     @kernel("learn")
     def learn(self, layer: View) -> None:
+        rate = self.lrate * self.factor[0]
         for i in range(layer.size):
             error = layer.act_p[i] - layer.act_m[i]
-            self.bias[i] += where(abs(error) < self.least_error, 0, self.lrate * error)
+            self.bias[i] += where(abs(error) < self.least_error, 0, rate * error)

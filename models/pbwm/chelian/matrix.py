@@ -78,8 +78,6 @@ class OverdueGo(Mechanism):
     """The excitation of a random Go."""
     wait: int = param(20, low=0)
     """The limit is from this to twice this many trials, and is drawn anew after each use."""
-    cycle: int = param(3, low=0)
-    """When it looks for overdue gates. The critic must have seen the input by then."""
 
     patience = Variable("pool", -1)
     """Where between its bounds the limit lies, from 0 to 1. Negative until drawn."""
@@ -110,11 +108,12 @@ class OverdueGo(Mechanism):
                 self.patience[pool] = uniform(self.stream)
 
     @kernel("modulate", during=GATING_PHASES)
-    def force(self, layer: View, pfc: View, clock: View) -> None:
-        for pool in range(layer.pools if clock.cycle == self.cycle else 0):
+    def force(self, layer: View, pfc: View) -> None:
+        for pool in range(layer.pools):
             is_output, stripe = pool >= pfc.pools, pool % pfc.pools
             is_due = is_output == (pfc.full[stripe] != 0) and is_output == (self.expected[0] != 0)
-            if is_due and pfc.age[stripe] > np.float32(self.wait) * (1 + self.patience[pool]):
+            limit = np.float32(self.wait) * (1 + self.patience[pool])
+            if is_due and pfc.age[stripe] > limit and not self.random_go[pool]:
                 _excite_some(self, layer, pool, 2, self.push)
                 self.random_go[pool], self.patience[pool] = 1, -1
 

@@ -125,13 +125,13 @@ def _add_pfc(net: ns.Network, stripes: int) -> ns.Layer:
         pool_inhibition=leabra.AverageKWTA(k=STRIPE_WINNERS),
     )
     pfc.attach("maintenance", GatedMaintenance(**gates))
-    pfc.attach("biases", BiasWeights(lrate=0.005))
     layer("PFCout", neuron=GatedCopy(maintained=pfc, **gates))
     return pfc
 
 
 def _connect_pfc(net: ns.Network, cues: Sequence[ns.Layer]) -> None:
     pfc, pace = net["PFCmnt"], net["pace"]
+    pfc.attach("biases", BiasWeights(lrate=0.005, pace=pace))
     # The target, clamped on Output, is all that teaches the stripes their code.
     for sender in (*cues, net["Output"]):
         net.connect(sender, pfc, rule=PacedCHL(lrate=0.005, pace=pace), classes=("ToPFC",))
