@@ -1,6 +1,6 @@
 """Measures the classic PBWM for docs/classic-pbwm.md, on seeds that played no part in tuning.
 
-python benchmarks/classic.py [--seed S] {scenes,12ax,12ax-lesion,parts}
+python benchmarks/classic.py [--seed S] {scenes,12ax,12ax-lesion,sizes,parts}
 """
 
 import argparse
@@ -26,9 +26,12 @@ CHANGES = {
 
 
 def scenes(seed):
-    """The 2011 paper's Table 3, and its t tests, which count converged runs only."""
     runs = experiments.scenes.run(runs=30, seed=seed, settings={"algorithm": "classic"}).runs
-    scores = ["test_accuracy", "unseen_accuracy", "matched_pairs"]
+    print_table_3(runs, ["test_accuracy", "unseen_accuracy", "matched_pairs"])
+
+
+def print_table_3(runs, scores):
+    """The 2011 paper's Table 3, and its t tests, which count converged runs only."""
     converged = runs[runs["converged"].astype(bool)].groupby("distribution")
     print("All runs:", runs.groupby("distribution")[["converged", *scores]].mean(), sep="\n")
     print("Converged runs:", converged[["epochs", *scores]].agg(["mean", "std"]), sep="\n")
@@ -41,20 +44,31 @@ def scenes(seed):
             )
 
 
-def one_two_ax(seed, lesion="none", changes=CHANGES["none"], runs=20, max_epochs=1000):
+def one_two_ax(seed, changes=CHANGES["none"], runs=20, max_epochs=1000, task=None, **keywords):
     """The runs of `pbwm-12ax`, each followed by a long test, since luck can meet the criterion."""
-    net = classic.build_network({"Input": 8}, 2, lesion=lesion)
+    net, task = classic.build_network({"Input": 8}, 2, **keywords), task or OneTwoAX()
     for address, value in changes.items():
         net.set(address, value)
     rows, trials, started = [], 0, time.process_time()
     for each in range(seed, seed + runs):
         sim = ns.Simulator(net, each)
-        log = sim.train(OneTwoAX(), max_epochs, until_clean=2)
-        error = sim.test(OneTwoAX(sequences=1000))["error"].mean()
+        log = sim.train(task, max_epochs, until_clean=2)
+        error = sim.test(task.replace(sequences=1000))["error"].mean()
         rows.append({"converged": log.attrs["converged"], "epochs": len(log), "test_error": error})
         trials += sim.trial
     print(pd.DataFrame(rows).astype(float).agg(["mean", "median", "min", "max"]))
     print(f"{1e6 * (time.process_time() - started) / trials:.0f} CPU microseconds per trial")
+
+
+def sizes(seed):
+    """The authors' four stripes, on their project's task and on the paper's."""
+    for name, task, stripes in [
+        ("project", experiments.PROJECT_12AX, 8),
+        ("project", experiments.PROJECT_12AX, 4),
+        ("paper", None, 4),
+    ]:
+        print(f"\nsequences={name}, stripes={stripes}")
+        one_two_ax(seed, max_epochs=500, task=task, stripes=stripes)
 
 
 def parts(seed):
@@ -68,7 +82,8 @@ if __name__ == "__main__":
     sections = {
         "scenes": scenes,
         "12ax": one_two_ax,
-        "12ax-lesion": lambda seed: one_two_ax(seed, "dopamine"),
+        "12ax-lesion": lambda seed: one_two_ax(seed, lesion="dopamine"),
+        "sizes": sizes,
         "parts": parts,
     }
     parser = argparse.ArgumentParser(description=__doc__)

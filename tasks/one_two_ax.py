@@ -42,7 +42,8 @@ class OneTwoAX(Parameters):
             {
                 "Input": one_hot(symbols, SYMBOLS),
                 "Output": one_hot(answers, "LR"),
-                "feedback": np.isin(list(symbols), list("XYZ" if self.reward_pairs else SYMBOLS)) * 1.0,
+                "feedback": np.isin(list(symbols), list("XYZ" if self.reward_pairs else SYMBOLS))
+                * 1.0,
             },
             info={"symbol": list(symbols)},
             ordered=True,

@@ -83,8 +83,8 @@ class SceneTask:
         self.outputs = [*self.pools, *["not yet"] * (self.settings.early_label == "not-yet")]
         self._set_codes()
         rng = np.random.default_rng(seed)
-        self.training = self._draw(TRAINING_SCENES, rng)
-        self.test = self._draw(TEST_SCENES, rng, seen=self.training)
+        self.training = self.draw(TRAINING_SCENES, rng)
+        self.test = self.draw(TEST_SCENES, rng, seen=self.training)
 
     def __call__(self, rng: np.random.Generator) -> Trials:
         scenes = [self.training[i] for i in rng.permutation(len(self.training))]
@@ -193,9 +193,7 @@ class SceneTask:
         self.inputs = {"Object": list(objects), "Sector": list(map(str, self._places))}
         """The name of each unit. A distributed code spreads an object from its own unit on."""
 
-    def _draw(
-        self, count: int, rng: np.random.Generator, seen: Sequence[Scene] = ()
-    ) -> list[Scene]:
+    def draw(self, count: int, rng: np.random.Generator, seen: Sequence[Scene] = ()) -> list[Scene]:
         """Draw by class: from a class's unseen scenes where it has any, else from all of them."""
         weights = np.ones(len(self.classes.members))
         if self.settings.distribution == "by-difficulty":

@@ -162,18 +162,24 @@ def one_two_ax(
 
 
 @define_experiment(
-    name="pbwm-sir2", runs=20, published=_always_learned, source="O'Reilly & Frank (2006)"
+    name="pbwm-sir2",
+    runs=20,
+    published=_always_learned,
+    source="O'Reilly & Frank (2006)",
+    implied=lambda settings: {"max_epochs": 500 if settings["algorithm"] == "chelian" else 200},
 )
 def sir2(
     seed: int,
     lesion: Lesion = "none",
     algorithm: Algorithm = "modern",
-    max_epochs: int = param(200, low=1),
+    max_epochs: int | None = param(None, low=1),
 ) -> Result:
     """PBWM learns SIR-2: store, ignore and recall items, with two stores.
 
-    Training stops after five epochs of 100 trials without an error.
+    Training stops after five epochs of 100 trials without an error. Unless set, `max_epochs` is
+    200, or 500 for `algorithm=chelian`, which learns more slowly.
     """
+    assert max_epochs is not None  # it is implied
     inputs = {"Input": "ABCD", "Control": CONTROLS}
     net = _network(algorithm, "sir2", inputs, "ABCD", contents=["Input"], cues=["Control"])
     return _train(_simulator(net, seed, lesion), SIR2(), max_epochs, 5, "control")

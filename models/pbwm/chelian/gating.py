@@ -1,6 +1,5 @@
 """SNrThal, where a stripe's maintenance and output gates race each other."""
 
-import neurosim as ns
 from neurosim import Layer, Mechanism, Signal, Site, ValidationError, View, kernel, param
 from neurosim.kernels import peak, span
 from neurosim.models.pbwm.chelian.neuron import GATING_PHASES
@@ -79,7 +78,7 @@ class FirstGo(Mechanism):
                 signal.value[stripe] = maintenance.act[stripe]
 
 
-def require_both_rows(part: ns.Layer | ns.Signal, stripes: int) -> None:
+def require_both_rows(part: Layer | Signal, stripes: int) -> None:
     """Refuse a layer that lacks a pool, or a signal that lacks a value, for some gate."""
     count = part.size if isinstance(part, Signal) else part.pools
     if count != 2 * stripes:

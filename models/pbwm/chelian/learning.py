@@ -55,7 +55,8 @@ class PacedCHL(leabra.CHL):
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:
-        rate, is_silent = self.lrate * self.factor[0], mean(sender.act_p, 0, sender.size) < self.silent
+        rate = self.lrate * self.factor[0]
+        is_silent = mean(sender.act_p, 0, sender.size) < self.silent
         for s in range(0 if is_silent else sender.size):
             x_minus, x_plus = sender.act_m[s], sender.act_p[s]
             for j in range(fan_out(projection, s)):
@@ -64,8 +65,8 @@ class PacedCHL(leabra.CHL):
                 error = self.plus_gain * x_plus * y_plus - x_minus * receiver.act_m[r]
                 new = bounded(old, rate * (1 - self.hebbian) * error, self.soft_bound)
                 new = clip(new + rate * self.hebbian * y_plus * (self.m * x_plus - old), 0, 1)
-                self.lwt[k] = new
-                projection.wt[k] = renewed(new != old, enhanced(self.contrast, new), projection.wt[k])
+                self.lwt[k], weight = new, enhanced(self.contrast, new)
+                projection.wt[k] = renewed(new != old, weight, projection.wt[k])
 
 
 class BiasWeights(Mechanism):

@@ -1,6 +1,17 @@
 """Maintenance stripes that learn their code, and the output stripes that pass it on."""
 
-from neurosim import Layer, Mechanism, Signal, Site, ValidationError, Variable, View, derived, kernel, param
+from neurosim import (
+    Layer,
+    Mechanism,
+    Signal,
+    Site,
+    ValidationError,
+    Variable,
+    View,
+    derived,
+    kernel,
+    param,
+)
 from neurosim.kernels import span
 from neurosim.leabra.units import Formula
 from neurosim.models.pbwm.classic.stripes import require_stripes
@@ -50,11 +61,12 @@ class GatedMaintenance(Mechanism):
     def maintain(self, layer: View) -> None:
         for stripe in range(layer.pools):
             self.age[stripe] += 1
+            is_spent = self.output_gate[stripe] != 0 or self.age[stripe] > self.longest
             if self.gate[stripe]:
                 self.full[stripe], self.age[stripe] = 1, 0
                 for i in span(stripe, layer.pool_size):
                     layer.ge_bias[i] = self.gain * layer.act[i]
-            elif self.full[stripe] and (self.output_gate[stripe] or self.age[stripe] > self.longest):
+            elif self.full[stripe] and is_spent:
                 _clear(self, layer, stripe)
             go = self.gate[stripe] + self.output_gate[stripe]
             share = self.idle_learning + (1 - self.idle_learning) * go

@@ -46,7 +46,8 @@ def _part(self: TieBreakingKWTA, layer: View, g: int, k: int, size: int) -> floa
     if self.average:
         winning, losing = _means(self, layer, g, winning, k, size)
     high = self.g_theta[0] * winning + self.g_theta[1]
-    low = min(self.g_theta[0] * losing + self.g_theta[1] if k < size else 0, (1 - self.tie_gap) * high)
+    low = self.g_theta[0] * losing + self.g_theta[1] if k < size else 0
+    low = min(low, (1 - self.tie_gap) * high)
     tie = at_least(1 - (high - low) / high / self.tie_range, 0) if high > self.tie_above else 0
     low *= 1 - self.relief * tie
     level = at_least(low + self.q * (high - low), 0)

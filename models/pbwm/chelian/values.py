@@ -16,7 +16,7 @@ LEAST_TOTAL = 0.2
 class ValueUnits(Units):
     """Pools of three linear units, at the potential where their currents balance.
 
-    gi is that of `AverageKWTA` with k = 1. As in Emergent, a fourth, silent unit is among the losers.
+    gi is that of `AverageKWTA` with k = 1, where Emergent's fourth, silent unit is a loser too.
     act = gain * max(0, vm - threshold), blurred, and at most 1
     decoded = the mean of the units' preferences, weighted by act
     """
@@ -79,7 +79,8 @@ def _balance(self: ValueUnits, layer: View) -> None:
         for i in span(pool, 3):
             ge = _excitation(self, i)
             vm = (ge + REST * (LEAK + gi)) / (ge + LEAK + gi)
-            self.act[i] = at_most(self.gain * self.blur * _ramp((vm - self.threshold) / self.blur), 1)
+            excess = self.blur * _ramp((vm - self.threshold) / self.blur)
+            self.act[i] = at_most(self.gain * excess, 1)
             if layer.lesioned:
                 self.act[i] *= layer.alive[i]
         first = row(pool, 3)
@@ -95,11 +96,12 @@ def _ramp(z: float) -> float:
     """Return the mean of max(0, z + standard normal noise), with a series for the normal's tail."""
     t = 1 / (1 + 0.33267 * abs(z))
     tail_over_density = t * (0.4361836 + t * (0.937298 * t - 0.1201676))
-    return at_least(z, 0) + 0.3989423 * exp(-0.5 * z * z) * at_least(1 - abs(z) * tail_over_density, 0)
+    density = 0.3989423 * exp(-0.5 * z * z)
+    return at_least(z, 0) + density * at_least(1 - abs(z) * tail_over_density, 0)
 
 
 class ValueCodeRule(Mechanism):
-    """The delta rule, for `ValueUnits`: wt += lrate * (the target's code - y-) * x+, within 0..1."""
+    """For `ValueUnits`: wt += lrate * (the target's code - y-) * x+, within 0..1."""
 
     target: Signal | None = None
     """The value to learn. Without one it is 0."""
