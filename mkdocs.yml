@@ -43,6 +43,7 @@ nav:
   - Papers:
       - scenes.md
       - working-memory-tasks.md
+      - chelian-pbwm.md
       - classic-pbwm.md
       - abl.md
   - Reference:

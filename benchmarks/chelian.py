@@ -77,7 +77,7 @@ def table_3(seeds, early_label):
 
 def controls(seeds):
     """On `more-nontarget`, within 200 epochs."""
-    for early_label in ("off", "none"):
+    for early_label in ("none", "off"):
         for name, changes in {"intact": {}, **CONTROLS}.items():
             task = {"distribution": "more-nontarget", "early_label": early_label}
             runs = pd.DataFrame([run(seed, changes, 200, **task) for seed in seeds])
@@ -88,9 +88,9 @@ def controls(seeds):
             )
 
 
-def sir2(seeds):
+def sir2(seeds, lesions=("none", "dopamine")):
     """`pbwm-sir2` asks for five clean epochs in a row. The 2006 paper asked for two."""
-    for lesion in ("none", "dopamine"):
+    for lesion in lesions:
         rows = []
         for seed in seeds:
             result = experiments.sir2(seed=seed, algorithm="chelian", lesion=lesion)

@@ -18,7 +18,7 @@ import neurosim as ns
 from neurosim import leabra
 from neurosim.describe.parameters import Named, Parameters
 from neurosim.models import abl, pbwm
-from neurosim.models.pbwm import classic
+from neurosim.models.pbwm import chelian, classic
 
 MOMENTS = ["before a run", "in mid-trial"]
 WARM_UP = 10
@@ -174,7 +174,8 @@ PARAMETERS, SLOTS = parameters(), slots()
 
 
 def test_every_built_in_mechanism_has_a_host():
-    exported = (getattr(m, name) for m in (leabra, pbwm, classic, abl) for name in m.__all__)
+    modules = (leabra, pbwm, chelian, classic, abl)
+    exported = (getattr(m, name) for m in modules for name in m.__all__)
     kinds = {k.__name__ for k in exported if inspect.isclass(k) and issubclass(k, ns.Mechanism)}
     assert kinds - SLOTS.keys() == {"Inhibition", "Units"}  # these are only bases
 

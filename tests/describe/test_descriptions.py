@@ -6,9 +6,10 @@ import neurosim as ns
 from neurosim import leabra
 from neurosim.describe.descriptions import descriptions
 from neurosim.models import abl, pbwm
-from neurosim.models.pbwm import classic
+from neurosim.models.pbwm import chelian, classic
 
-EXPORTED = (getattr(m, name) for m in (ns, leabra, pbwm, classic, abl) for name in m.__all__)
+MODULES = (ns, leabra, pbwm, chelian, classic, abl)
+EXPORTED = (getattr(m, name) for m in MODULES for name in m.__all__)
 GROUPS = {each for each in EXPORTED if inspect.isclass(each) and issubclass(each, ns.Parameters)}
 
 

@@ -5,7 +5,7 @@ import numpy as np
 import neurosim as ns
 from neurosim import leabra
 from neurosim.models import abl, pbwm
-from neurosim.models.pbwm import classic, emergent
+from neurosim.models.pbwm import chelian, classic, emergent
 
 SHORT = [("q1", 4), ("q2", 4), ("minus", 12), ("plus", 8)]
 TRIALS = 60
@@ -145,6 +145,20 @@ def classic_pbwm(rng):
     return net, _memory_task(rng) | {"reward": _levels(rng, 0.8)}
 
 
+def chelian_pbwm(rng):
+    net = chelian.build_network({"Input": 3}, 2, stripes=3, hidden=8, dopamine_gain=0.01)
+    net.set("Matrix.exploring.wait", 1)
+    net.set("Matrix.exploring.units", 3)
+    net.set("PFCmnt.maintenance.longest", 4)
+    net.set("settled.source.least_cycles", 20)
+    net.set("pace.source.every", 1)
+    net.set("InputToPVr.rule.lrate", 0.2)
+    net.set("PVr.neuron.g_tau", 6)
+    net.set("InputToLVi.rule.lrate", 0.1)
+    task = _memory_task(rng) | {"reward": _levels(rng, 0.8)}
+    return net, task | {"feedback": [float(row is not None and row[0]) for row in task["Input"]]}
+
+
 def classifier(rng):
     maps, planes = abl.FeatureMaps(widths=(0.08, 0.15)), abl.FeatureMaps(widths=(0.2, 0.2))
     net = abl.abl_network(3, maps, planes=planes, nodes=10)
@@ -162,5 +176,6 @@ HOSTS = [
     soft_rehearsal,
     go_leabra,
     classic_pbwm,
+    chelian_pbwm,
     classifier,
 ]

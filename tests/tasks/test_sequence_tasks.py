@@ -143,6 +143,23 @@ def test_relative_places_add_up_to_the_sector(rng):
     assert task.present([scene], rng)["Sector"].argmax(axis=1).tolist() == [0, 2]
 
 
+def test_outputs_that_should_be_off_are_scored_in_training_only(rng):
+    task = SceneTask(early_label="off")
+    trials = task(rng)
+    assert trials.scored.all() and not np.ma.is_masked(trials["Output"])
+    assert trials["Output"].sum(axis=1).tolist() == trials["feedback"].tolist() == [0, 1] * 50
+    assert task.present(task.test, rng).scored.tolist() == [False, True] * 25
+    usual, off = (score_baseline(each, "perfect", rng) for each in (SceneTask(), task))
+    assert usual["test_accuracy"] == off["test_accuracy"]
+
+
+def test_the_authors_1_2_ax_rewards_pairs_and_has_decoys(rng):
+    trials = OneTwoAX(sequences=2000, either_target=True, reward_pairs=True)(rng)
+    seconds = np.isin(trials["symbol"], list("XYZ"))
+    assert (trials["feedback"] == seconds).all()
+    assert trials["Output"][seconds, 1].mean() == pytest.approx(1 / 4 + 1 / 18, abs=0.02)
+
+
 def test_an_early_label_is_taught_but_not_scored(rng):
     trials = SceneTask(early_label="not-yet")(rng)
     assert trials.given["Output"].all()

@@ -20,6 +20,8 @@ class Pace(Mechanism):
     """The mean reward that makes an epoch good."""
     slowed: float = param(0.1, low=0)
     """The factor in the epoch after."""
+    every: int | None = param(None, low=1)
+    """If given, so many rewards count as an epoch, for trials that do not come in epochs."""
 
     epoch = Variable("one", dtype=np.int32, learned=True)
     earned = Variable("one", learned=True)
@@ -27,9 +29,13 @@ class Pace(Mechanism):
     count = Variable("one", learned=True)
     last_mean = Variable("one", learned=True)
 
+    @property
+    def period(self) -> float:
+        return float(self.every or 0)
+
     @kernel("trial_end")
     def follow(self, signal: View, clock: View) -> None:
-        if clock.epoch != self.epoch[0]:
+        if self.count[0] >= self.period if self.period else clock.epoch != self.epoch[0]:
             self.last_mean[0] = self.earned[0] / at_least(self.count[0], 1)
             self.epoch[0], self.earned[0], self.count[0] = clock.epoch, 0, 0
         if clock.learning and self.judged[0]:

@@ -81,6 +81,8 @@ class OverdueGo(Mechanism):
 
     patience = Variable("pool", -1)
     """Where between its bounds the limit lies, from 0 to 1. Negative until drawn."""
+    chosen = Variable("unit")
+    """1 for the units that get the noise, or the push."""
     stream = ns.random_stream()
 
     writes = ("random_go",)
@@ -96,16 +98,24 @@ class OverdueGo(Mechanism):
             )
 
     @kernel("trial_start")
-    def jitter(self, layer: View, patch: View, pvi: View) -> None:
+    def start(self, layer: View) -> None:
         for pool in range(layer.pools):
-            if pool < patch.pools:
-                noise = self.noise * (1 - 0.5 * patch.decoded[pool])
-            else:
-                noise = self.output_noise * (1 - 0.5 * pvi.decoded[0])
-            _excite_some(self, layer, pool, 1, noise)
+            _choose(self, layer, pool, 1)
             self.random_go[pool] = 0
             if self.patience[pool] < 0:
                 self.patience[pool] = uniform(self.stream)
+
+    @kernel("transmit", during=GATING_PHASES)
+    def excite(self, layer: View, patch: View, pvi: View) -> None:
+        for pool in range(layer.pools):
+            if self.random_go[pool]:
+                amount = self.push
+            elif pool < patch.pools:
+                amount = self.noise * (1 - 0.5 * patch.decoded[pool])
+            else:
+                amount = self.output_noise * (1 - 0.5 * pvi.decoded[0])
+            for i in span(pool, layer.pool_size):
+                layer.ge_bias[i] = amount * self.chosen[i]
 
     @kernel("modulate", during=GATING_PHASES)
     def force(self, layer: View, pfc: View) -> None:
@@ -114,18 +124,18 @@ class OverdueGo(Mechanism):
             is_due = is_output == (pfc.full[stripe] != 0) and is_output == (self.expected[0] != 0)
             limit = np.float32(self.wait) * (1 + self.patience[pool])
             if is_due and pfc.age[stripe] > limit and not self.random_go[pool]:
-                _excite_some(self, layer, pool, 2, self.push)
+                _choose(self, layer, pool, 2)
                 self.random_go[pool], self.patience[pool] = 1, -1
 
 
-def _excite_some(self: OverdueGo, layer: View, pool: int, step: int, amount: float) -> None:
-    """Excite `units` of a pool, drawn evenly from every `step`th, and no others."""
+def _choose(self: OverdueGo, layer: View, pool: int, step: int) -> None:
+    """Draw `units` of a pool, evenly from every `step`th unit."""
     wanted, first = np.float32(self.units), row(pool, layer.pool_size)
     for i in span(pool, layer.pool_size):
-        layer.ge_bias[i] = 0
+        self.chosen[i] = 0
     for nth in range(0, layer.pool_size, step):
         if uniform(self.stream) * np.float32((layer.pool_size - nth) // step) < wanted:
-            layer.ge_bias[first + nth] = amount
+            self.chosen[first + nth] = 1
             wanted -= 1
 
 

@@ -37,7 +37,7 @@ def build_network(
     shapes: Mapping[str, tuple[int, int]] | None = None,
     stripes: int = 2,
     hidden: int | tuple[int, int] = (10, 6),
-    storing: int = 2,
+    storing: int | None = None,
     dopamine_gain: float = 0.1,
 ) -> ns.Network:
     """Return a PBWM network whose trials have the columns `inputs`, "Output" and "feedback".
@@ -51,11 +51,12 @@ def build_network(
         shapes: Rows and columns, for inputs that are not one row.
         stripes: How many maintenance stripes there are, each with its output stripe.
         hidden: The shape of the hidden layer. A quarter of its units win.
-        storing: The k of the competition among the maintenance gates, if there are that many.
+        storing: The k of the competition among the maintenance gates. By default 2.
         dopamine_gain: Multiplies dopamine in the Matrix. The authors used 0.3 for SIR.
     """
     checked(stripes, int, "stripes", low=1)
-    checked(storing, int, "storing", low=1)
+    storing = min(2, stripes) if storing is None else storing
+    checked(storing, int, "storing", low=1, high=stripes)
     net = ns.Network("PBWM 2.3")
     settled = ns.Signal("settled")
     net.schedule = [
@@ -165,12 +166,12 @@ def _add_basal_ganglia(
     for cue in cues:
         rule = CreditRule(pace=net["pace"])
         net.connect(cue, matrix, weights=ns.Uniform(0.48, 0.52), rule=rule, classes=("Matrix",))
-    for row, (name, k) in enumerate([("SNrThalMnt", storing), ("SNrThalOut", 2)]):
+    for row, (name, k) in enumerate([("SNrThalMnt", storing), ("SNrThalOut", min(2, pfc.pools))]):
         snrthal = leabra.Layer(
             name,
             pfc.pools,
             neuron=MembraneNeuron(vm_tau=10, gbar_l=0.8, gating_only=True),
-            inhibition=TieBreakingKWTA(k=min(k, pfc.pools), q=0.8, average=True, relief=0.2),
+            inhibition=TieBreakingKWTA(k=k, q=0.8, average=True, relief=0.2),
         )
         net.add(snrthal).attach("lead", GoLead(matrix=matrix, row=row))
     net["gate"].source = FirstGo(
