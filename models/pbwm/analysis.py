@@ -42,7 +42,11 @@ def gate_names(net: ns.Network) -> dict[str, list[str]]:
         for layer in net.layers
         if isinstance(layer, Thalamus)
     }
-    return names or {"gate": [f"maint {i + 1}" for i in range(net["gate"].size)]}
+    kinds = {"gate": "maint"} | ({"output_gate": "out"} if "output_gate" in net else {})
+    return names or {
+        signal: [f"{kind} {i + 1}" for i in range(net[signal].size)]
+        for signal, kind in kinds.items()
+    }
 
 
 def plot_gate_rates(rates: pandas.DataFrame, ax: Axes | None = None) -> Axes:
@@ -84,6 +88,7 @@ def showcase(
     count = min(ends[ends >= SHOWN_TRIALS], default=trials.count)
     shown = ns.view.before_and_after(sim, trials.take(slice(count)))
     memory = [layer.name for layer in sim.network.layers if layer.name.endswith(("mntD", "PFC"))]
+    memory = memory or [name for name in ("PFCmnt", "PFCout") if name in sim.network]
     layers = [next(iter(trials)), *memory, "Output"]
     signals = [*gate_names(sim.network), "dopamine"]
     figures = {

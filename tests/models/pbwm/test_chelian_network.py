@@ -29,6 +29,8 @@ def test_it_learns_to_store_on_the_first_fixation_and_to_output_on_the_second():
     task = SceneTask(0, early_label="off")
     sim = ns.Simulator(chelian.scene_network(task))
     assert sim.train(task, 100, until_clean=2).attrs["converged"]
+    rates = pbwm.gate_rates(sim, task(np.random.default_rng(0)), "role")
+    assert list(rates.index) == ["maint 1", "maint 2", "out 1", "out 2"]
     gates = sim.run(task(np.random.default_rng(0)), learn=False, collect=["gate", "output_gate"])
     stores, shows = (gates[name].any(axis=1).reshape(-1, 2) for name in ("gate", "output_gate"))
     assert stores.mean(axis=0) == pytest.approx([1, 0], abs=0.25)
