@@ -166,7 +166,7 @@ def one_two_ax(
     runs=20,
     published=_always_learned,
     source="O'Reilly & Frank (2006)",
-    implied=lambda settings: {"max_epochs": 500 if settings["algorithm"] == "chelian" else 200},
+    implied=lambda settings: {"max_epochs": 1000 if settings["algorithm"] == "chelian" else 200},
 )
 def sir2(
     seed: int,
@@ -177,7 +177,7 @@ def sir2(
     """PBWM learns SIR-2: store, ignore and recall items, with two stores.
 
     Training stops after five epochs of 100 trials without an error. Unless set, `max_epochs` is
-    200, or 500 for `algorithm=chelian`, which learns more slowly.
+    200, or 1,000 for `algorithm=chelian`, which learns more slowly.
     """
     assert max_epochs is not None  # it is implied
     inputs = {"Input": "ABCD", "Control": CONTROLS}

@@ -62,7 +62,7 @@ class MembraneNeuron(leabra.Neuron):
             relax_units(self, layer, i, self.plus_decay)
             relax_membrane(self, layer, i, self.plus_decay)
 
-    @kernel("activate", during=lambda neuron: GATING_PHASES if neuron.gating_only else None)
+    @kernel("activate", during=lambda neuron: GATING_PHASES if neuron.gating_only else None)  # type: ignore[arg-type, return-value]
     def activate(self, layer: View) -> None:
         for i in lanes(layer.size):
             self.gi[i] = at_least(self.gi_pool[i], self.gi_layer[0]) + self.gi_extra[i]
