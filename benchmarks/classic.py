@@ -1,6 +1,6 @@
 """Measures the classic PBWM for docs/classic-pbwm.md, on seeds that played no part in tuning.
 
-python benchmarks/classic.py [--seed S] {scenes,12ax,12ax-lesion,sizes,parts}
+python benchmarks/classic.py [--seed S] {scenes,12ax,12ax-lesion,12ax-project,parts}
 """
 
 import argparse
@@ -60,15 +60,9 @@ def one_two_ax(seed, changes=CHANGES["none"], runs=20, max_epochs=1000, task=Non
     print(f"{1e6 * (time.process_time() - started) / trials:.0f} CPU microseconds per trial")
 
 
-def sizes(seed):
-    """The authors' four stripes, on their project's task and on the paper's."""
-    for name, task, stripes in [
-        ("project", experiments.PROJECT_12AX, 8),
-        ("project", experiments.PROJECT_12AX, 4),
-        ("paper", None, 4),
-    ]:
-        print(f"\nsequences={name}, stripes={stripes}")
-        one_two_ax(seed, max_epochs=500, task=task, stripes=stripes)
+def project(seed):
+    """The task of the authors' own project, with their four stripes."""
+    one_two_ax(seed, max_epochs=500, task=experiments.PROJECT_12AX, stripes=4)
 
 
 def parts(seed):
@@ -83,7 +77,7 @@ if __name__ == "__main__":
         "scenes": scenes,
         "12ax": one_two_ax,
         "12ax-lesion": lambda seed: one_two_ax(seed, lesion="dopamine"),
-        "sizes": sizes,
+        "12ax-project": project,
         "parts": parts,
     }
     parser = argparse.ArgumentParser(description=__doc__)

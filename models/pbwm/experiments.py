@@ -155,8 +155,12 @@ def one_two_ax(
 
     Training stops after two epochs of 25 sequences without an error. `sequences=project` is the
     task as the authors' own simulation had it: only the second letter of a pair is rewarded.
+    `algorithm=classic` then has their four stripes.
     """
-    net = _network(algorithm, "12ax", {"Input": SYMBOLS}, "LR")
+    if (algorithm, sequences) == ("classic", "project"):
+        net = classic.build_network({"Input": SYMBOLS}, "LR", stripes=4)
+    else:
+        net = _network(algorithm, "12ax", {"Input": SYMBOLS}, "LR")
     task = PROJECT_12AX if sequences == "project" else OneTwoAX()
     return _train(_simulator(net, seed, lesion), task, max_epochs, 2, "symbol")
 

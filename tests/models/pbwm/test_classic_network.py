@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import neurosim as ns
+from neurosim.models.pbwm import experiments
 from neurosim.models.pbwm.classic import build_network
 from neurosim.tasks.one_two_ax import OneTwoAX
 from neurosim.tasks.scenes import SceneTask
@@ -27,6 +28,11 @@ def test_it_learns_to_keep_the_digit_in_1_2_ax():
     assert sim.train(OneTwoAX(sequences=100), 150, until_clean=2).attrs["converged"]
     # Remembering only the last letter would get 2.3% of the trials wrong.
     assert sim.test(OneTwoAX(sequences=500))["error"].mean() < 0.015
+
+
+def test_four_stripes_learn_the_1_2_ax_of_the_authors_project():
+    result = experiments.one_two_ax(algorithm="classic", sequences="project", max_epochs=200)
+    assert result.measures["converged"]
 
 
 @pytest.mark.parametrize("lesion", ["none", "dopamine"])
