@@ -51,6 +51,7 @@ nav:
       - textbook.md
       - scenes.md
       - working-memory-tasks.md
+      - chelian-pbwm.md
       - classic-pbwm.md
       - abl.md
       - pixels.md
