@@ -48,16 +48,20 @@ class CHL(Mechanism):
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:
-        error_rate, hebbian_rate = self.lrate * (1 - self.hebbian), self.lrate * self.hebbian
-        for s in range(sender.size):
-            minus, plus = sender.act_m[s], sender.act_p[s]
-            if minus == 0 and plus == 0 and self.hebbian == 0:
-                continue
-            for j in range(fan_out(projection, s)):
-                k, r = synapse(projection, s, j)
-                before = self.lwt[k]
-                error = self.plus_gain * plus * receiver.act_p[r] - minus * receiver.act_m[r]
-                hebb = receiver.act_p[r] * (self.m * plus - before)
-                moved = bounded(before, error_rate * error, self.soft_bound) + hebbian_rate * hebb
-                self.lwt[k] = after = clip(moved, 0, 1)
-                renew(projection, k, after != before, self.contrast, after)
+        contrast_phases(self, projection, sender, receiver, self.lrate)
+
+
+def contrast_phases(self: CHL, projection: View, sender: View, receiver: View, rate: float) -> None:
+    error_rate, hebbian_rate = rate * (1 - self.hebbian), rate * self.hebbian
+    for s in range(sender.size):
+        minus, plus = sender.act_m[s], sender.act_p[s]
+        if minus == 0 and plus == 0 and self.hebbian == 0:
+            continue
+        for j in range(fan_out(projection, s)):
+            k, r = synapse(projection, s, j)
+            before = self.lwt[k]
+            error = self.plus_gain * plus * receiver.act_p[r] - minus * receiver.act_m[r]
+            hebb = receiver.act_p[r] * (self.m * plus - before)
+            moved = bounded(before, error_rate * error, self.soft_bound) + hebbian_rate * hebb
+            self.lwt[k] = after = clip(moved, 0, 1)
+            renew(projection, k, after != before, self.contrast, after)

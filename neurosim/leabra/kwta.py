@@ -75,9 +75,9 @@ class KWTA(_ByThreshold):
                 self.level[g] = 0
                 continue
             k = min(self.k, size)
-            high, low = _border(self, layer, g, k)
+            high, low = find_border(self, layer, g, k)
             if self.averaged:
-                high, low = _means(self, layer, g, high, k, size)
+                high, low = means_at_border(self, layer, g, high, k, size)
             high = self.g_theta[0] * high + self.g_theta[1]
             low = self.g_theta[0] * low + self.g_theta[1] if k < size else 0
             low = min(low, (1 - self.tie_gap) * high)
@@ -144,7 +144,7 @@ class SoftWTA(_ByThreshold):
         share(self)
 
 
-def _border(self: KWTA, layer: View, g: int, k: int) -> tuple[float, float]:
+def find_border(self: KWTA, layer: View, g: int, k: int) -> tuple[float, float]:
     """Return the kth and (k+1)th largest ge, by bisection. A settling layer takes one pass."""
     high, low, cut = _HUGE, -_HUGE, self.cut[g]
     for _ in range(self.group_size + 1):  # each pass but the first rules out a unit
@@ -171,7 +171,9 @@ def _border(self: KWTA, layer: View, g: int, k: int) -> tuple[float, float]:
     return high, high
 
 
-def _means(self: KWTA, layer: View, g: int, kth: Real, k: int, size: int) -> tuple[Real, Real]:
+def means_at_border(
+    self: KWTA, layer: View, g: int, kth: Real, k: int, size: int
+) -> tuple[Real, Real]:
     above = below = 0.0
     for i in span(g, self.group_size):
         if not is_dead(layer, i):

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from neurosim import Mechanism, Signal, Site, Variable, View, derived, kernel, leabra, param
-from neurosim.kernels import at_least, clip, fan_out, mean, synapse, where
-from neurosim.leabra.weights import bounded, enhanced, renewed
+from neurosim.kernels import at_least, mean, where
+from neurosim.leabra.chl import contrast_phases
 
 
 class Pace(Mechanism):
@@ -61,18 +61,8 @@ class PacedCHL(leabra.CHL):
 
     @kernel("learn")
     def learn(self, projection: View, sender: View, receiver: View) -> None:
-        rate = self.lrate * self.factor[0]
-        is_silent = mean(sender.act_p, 0, sender.size) < self.silent
-        for s in range(0 if is_silent else sender.size):
-            x_minus, x_plus = sender.act_m[s], sender.act_p[s]
-            for j in range(fan_out(projection, s)):
-                k, r = synapse(projection, s, j)
-                old, y_plus = self.lwt[k], receiver.act_p[r]
-                error = self.plus_gain * x_plus * y_plus - x_minus * receiver.act_m[r]
-                new = bounded(old, rate * (1 - self.hebbian) * error, self.soft_bound)
-                new = clip(new + rate * self.hebbian * y_plus * (self.m * x_plus - old), 0, 1)
-                self.lwt[k], weight = new, enhanced(self.contrast, new)
-                projection.wt[k] = renewed(new != old, weight, projection.wt[k])
+        if mean(sender.act_p, 0, sender.size) >= self.silent:
+            contrast_phases(self, projection, sender, receiver, self.lrate * self.factor[0])
 
 
 class BiasWeights(Mechanism):

@@ -3,7 +3,7 @@
 from neurosim import Site, ValidationError, View, kernel, leabra, param
 from neurosim.kernels import at_least, span, where
 from neurosim.leabra.inhibition import share
-from neurosim.leabra.kwta import _border, _means
+from neurosim.leabra.kwta import find_border, means_at_border
 from neurosim.leabra.units import living
 from neurosim.models.pbwm.chelian.neuron import GATING_PHASES
 
@@ -42,9 +42,9 @@ class TieBreakingKWTA(leabra.KWTA):
 
 def _part(self: TieBreakingKWTA, layer: View, g: int, k: int, size: int) -> float:
     """Give a group's losers their extra inhibition, and return what all its units share."""
-    winning, losing = _border(self, layer, g, k)
+    winning, losing = find_border(self, layer, g, k)
     if self.average:
-        winning, losing = _means(self, layer, g, winning, k, size)
+        winning, losing = means_at_border(self, layer, g, winning, k, size)
     high = self.g_theta[0] * winning + self.g_theta[1]
     low = self.g_theta[0] * losing + self.g_theta[1] if k < size else 0
     low = min(low, (1 - self.tie_gap) * high)
