@@ -73,6 +73,7 @@ _VARIED = (
     Member(axes="weighted"),
     Member(widening=0.5, beta=4),
     Member(axes="weighted", widening=1.7),
+    Member(axes="features", widening=0.5),
 )
 
 PRESETS = {

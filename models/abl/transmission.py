@@ -108,6 +108,14 @@ class Prediction(Mechanism):
     The weights p serve both ways, and belong to the projection that runs back.
     """
 
+    def check(self, site: Site) -> None:
+        categories, outputs = site.part.sender, site.part.receiver
+        if getattr(categories.neuron, "outputs", None) is not outputs:
+            raise ValidationError(
+                f"{site.part.name} needs {categories.name}'s neuron to be "
+                f"CategoryNodes(outputs={outputs.name})."
+            )
+
     @derived
     def weights(self, site: Site) -> Reference:
         back = site.network.incoming(site.part.sender)
