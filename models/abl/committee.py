@@ -61,7 +61,7 @@ class Committee:
     ) -> Committee:
         """Return untrained networks whose maps suit these samples."""
         encoding, all_maps = organise(features, labels, recipe, periods, pairs, rng)
-        room = min(len(labels) // 16, 255)
+        room = min(len(labels) // 4, 255)
         simulators = [
             _simulator(maps, class_names, recipe, number, room, int(rng.integers(2**32)))
             for number, maps in enumerate(all_maps)

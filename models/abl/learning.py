@@ -43,10 +43,10 @@ def _track(
     if categories.recruited[0]:
         for s in range(senders):
             wt[row(s, room) + categories.live[0] - 1] = 1 / per_pool
-    for s in range(senders):
-        goal, start = sender.act[s], row(s, room)
-        for nth in range(categories.busy_count[0]):
-            first = np.int64(categories.busy[nth])
+    for nth in range(categories.busy_count[0]):
+        first = np.int64(categories.busy[nth])
+        for s in range(senders):
+            goal, start = sender.act[s], row(s, room)
             for j in range(BLOCK):
                 old = wt[start + first + j]
                 new = old + categories.rate[first + j] * (goal - old)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from neurosim import Layer, Mechanism, Signal, Variable, View, kernel, param
-from neurosim.kernels import at_least, lanes, peak, row, strongest, total, where
+from neurosim.kernels import LANES, at_least, lanes, peak, row, strongest, total, where
 
-BLOCK = 8
+BLOCK = LANES
 """Categories learn in runs of this many, and a run in which none is active is passed over."""
 
 

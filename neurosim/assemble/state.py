@@ -15,7 +15,7 @@ from neurosim.kernels import LANES
 
 CLOCK = ("epoch", "trial", "phase", "cycle", "phase_cycle", "learning", "in_trial", "row")
 EPOCH, TRIAL, PHASE, CYCLE, PHASE_CYCLE, LEARNING, IN_TRIAL, ROW = range(len(CLOCK))
-FIRST_ROOM = 2 * LANES
+FIRST_ROOM = 3 * LANES
 
 Snapshot = Mapping[str, NDArray[Any]]
 """Arrays by address. Besides the variables there are ":clock", "Layer:live" and "Layer:room" for
@@ -242,7 +242,8 @@ def is_checked(entry: Entry) -> bool:
 
 
 def room_to_grow(live: int) -> int:
+    """An odd number of cache lines, or successive rows would compete for the same few."""
     room = FIRST_ROOM
     while room <= live:
-        room *= 2
+        room = 2 * room - LANES
     return room

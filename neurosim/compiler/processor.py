@@ -17,6 +17,8 @@ lock = threading.RLock()
 
 _V3 = ("avx2", "fma", "bmi2", "lzcnt", "movbe", "f16c")
 _V4 = (*_V3, "avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl")
+_WIDE = "-prefer-256-bit,+prefer-no-scatter"
+"""Scattered elements are quicker to store one by one."""
 _WIDE_OPTIONS = {
     "prefer-predicate-over-epilogue": ("predicate-else-scalar-epilogue", "scalar-epilogue"),
     "vectorizer-maximize-bandwidth": ("true", "false"),
@@ -29,13 +31,13 @@ def cpu() -> tuple[str, str]:
     name, features = os.environ.get("NUMBA_CPU_NAME"), llvm.get_host_cpu_features()
     if not name and all(map(features.get, _V3)):
         name = "x86-64-v4" if all(map(features.get, _V4)) else "x86-64-v3"
-    usual = {"x86-64-v4": "-prefer-256-bit"}.get(name, "") if name else features.flatten()
+    usual = {"x86-64-v4": _WIDE}.get(name, "") if name else features.flatten()
     return name or llvm.get_host_cpu_name(), os.environ.get("NUMBA_CPU_FEATURES", usual)
 
 
 def has_wide_vectors() -> bool:
     """Whether a vector holds 16 numbers and can be masked, as with AVX-512."""
-    return cpu() == ("x86-64-v4", "-prefer-256-bit")
+    return cpu() == ("x86-64-v4", _WIDE)
 
 
 def target_machine() -> llvm.TargetMachine:

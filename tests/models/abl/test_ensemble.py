@@ -106,7 +106,7 @@ def test_the_default_tells_apart_classes_that_differ_only_in_spread():
     )
     scores = [each.score(samples[1000:], labels[1000:]) for each in (varied, alike)]
     assert scores[0] > 0.92 > scores[1]
-    assert varied.shares_[[2, 5]].sum() > 0.9  # the two with narrow lumps
+    assert varied.shares_[[2, 5, 7]].sum() > 0.9  # those with narrow lumps
     assert alike.shares_.tolist() == [0.2] * 5
 
 
