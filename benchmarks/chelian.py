@@ -93,7 +93,7 @@ def sir2(seeds, lesions=("none", "dopamine")):
     for lesion in lesions:
         rows = []
         for seed in seeds:
-            result = experiments.sir2(seed=seed, algorithm="chelian", lesion=lesion, max_epochs=500)
+            result = experiments.sir2(seed=seed, algorithm="chelian", lesion=lesion)
             errors = result.log["error"]
             two = result.log["epoch"][errors.rolling(2).sum() == 0].min()
             five = len(errors) if result.measures["converged"] else np.nan

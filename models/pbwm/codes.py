@@ -6,7 +6,7 @@ import numpy as np
 
 import neurosim as ns
 from neurosim import Mechanism, Site, Variable, View, derived, kernel, param
-from neurosim.kernels import clip, fan_out, synapse
+from neurosim.kernels import clip, fan_out, synapse, total
 
 
 class Feedback(Mechanism):
@@ -16,15 +16,15 @@ class Feedback(Mechanism):
     """
 
     error = Variable("sender")
+    terms = Variable("receiver", working=True)
 
     @kernel("trial_end")
     def carry(self, projection: View, sender: View, receiver: View) -> None:
         for s in range(sender.size):
-            error = 0.0
             for j in range(fan_out(projection, s)):
                 k, r = synapse(projection, s, j)
-                error += (projection.wt[k] - 0.5) * (receiver.act_p[r] - receiver.act_m[r])
-            self.error[s] = projection.scale * error
+                self.terms[j] = (projection.wt[k] - 0.5) * (receiver.act_p[r] - receiver.act_m[r])
+            self.error[s] = projection.scale * total(self.terms, 0, fan_out(projection, s))
 
 
 class StripeCode(Mechanism):

@@ -6,10 +6,10 @@ from neurosim import Mechanism, Site, ValidationError, Variable, View, derived, 
 from neurosim.kernels import Real, at_least, peak, span, where
 from neurosim.leabra.inhibition import Inhibition, per_group, share
 from neurosim.leabra.neuron import Neuron
-from neurosim.leabra.rate import nxx1
+from neurosim.leabra.rate import SILENT, nxx1
 from neurosim.leabra.units import is_dead, living
 
-_HUGE, _HALVINGS = 3e38, 10
+_HUGE, _PARTS = 1e38, 16  # kernels take a larger number as float64, which is slow
 
 
 class _ByThreshold(Inhibition):
@@ -110,6 +110,9 @@ class SoftWTA(_ByThreshold):
     full: float = param(0.95, above=0, high=0.99)
     """The activity of a clear winner. It should be that of the layer's targets."""
 
+    tried = Variable(lambda self, site: (_PARTS,), working=True)
+    """The total activity at each of some thresholds, which are tried side by side."""
+
     @derived
     def neuron(self, site: Site) -> Mechanism:
         return site.part.neuron
@@ -133,27 +136,42 @@ class SoftWTA(_ByThreshold):
             step = 1 / (neuron.rate.gain * neuron.gbar_e)
             low = (high if self.k == 1 else -minus_low) - self.lead * step
             high += 2 * step
-            for _ in range(_HALVINGS if self.k == 1 else 2 * _HALVINGS):
-                middle, activity = (low + high) / 2, 0.0
-                for i in span(g, self.group_size):
-                    if not is_dead(layer, i):
-                        activity += nxx1(neuron.rate, neuron.gbar_e * (layer.ge[i] - middle))
-                too_much = activity > np.float32(self.k) * self.full
-                low, high = where(too_much, middle, low), where(too_much, high, middle)
+            for _ in range(3 if self.k == 1 else 5):  # each round narrows it to one of the parts
+                part = (high - low) * (1 / np.float32(_PARTS))
+                low += part * _parts_too_active(self, layer, g, low, part)
+                high = low + part
             self.level[g] = at_least(self.g_theta[0] * (low + high) / 2 + self.g_theta[1], 0)
         share(self)
+
+
+def _parts_too_active(self: SoftWTA, layer: View, g: int, low: Real, part: Real) -> Real:
+    """Return how many steps of `part` above `low` a threshold still leaves too much activity."""
+    neuron: View = self.neuron
+    for j in range(_PARTS):
+        self.tried[j] = 0
+    for i in span(g, self.group_size):
+        lead = neuron.gbar_e * (layer.ge[i] - low)
+        if is_dead(layer, i) or lead * neuron.rate.steepness > SILENT:
+            continue
+        for j in range(_PARTS):
+            excess = lead - neuron.gbar_e * part * np.float32(np.int32(j + 1))
+            self.tried[j] += nxx1(neuron.rate, excess)
+    count = np.int32(0)
+    for j in range(_PARTS):
+        count = np.int32(count + (self.tried[j] > np.float32(self.k) * self.full))
+    return np.float32(min(count, _PARTS - 1))
 
 
 def find_border(self: KWTA, layer: View, g: int, k: int) -> tuple[float, float]:
     """Return the kth and (k+1)th largest ge, by bisection. A settling layer takes one pass."""
     high, low, cut = _HUGE, -_HUGE, self.cut[g]
     for _ in range(self.group_size + 1):  # each pass but the first rules out a unit
-        count, minus_least, most, top, minus_bottom = 0.0, -_HUGE, -_HUGE, -_HUGE, -_HUGE
+        count, minus_least, most, top, minus_bottom = np.int32(0), -_HUGE, -_HUGE, -_HUGE, -_HUGE
         for i in span(g, self.group_size):
             if is_dead(layer, i):
                 continue
             ge = layer.ge[i]
-            count += where(ge > cut, 1, 0)
+            count = np.int32(count + (ge > cut))  # whole numbers can be added in any order
             minus_least = peak(minus_least, where(ge > cut, -ge, -_HUGE))
             most = peak(most, where(ge > cut, -_HUGE, ge))
             top, minus_bottom = peak(top, ge), peak(minus_bottom, -ge)
