@@ -19,6 +19,14 @@ from neurosim.run.simulator import Simulator
 
 logger = logging.getLogger("neurosim")
 MOST_TASKS, MOST_SINGLE_TRIALS, LOOK_AHEAD_SECONDS = 12, 200, 3.0
+NO_CALLBACK = (
+    "The code trains with `after_epoch`, which this view does not call. If that changes parameters "
+    "or stops the run, training here differs from the code's."
+)
+NO_LOOP = (
+    "The code runs its trials one by one. This view has only the patterns that they start with, "
+    "and none of the rewards or other patterns that the code gives in mid-trial."
+)
 
 
 class _Caught(BaseException):
@@ -44,6 +52,7 @@ class Catcher:
         """Of the tasks, by their signatures."""
         self._singles: dict[str, tuple[dict[str, Any], str]] = {}
         self._options: dict[str, Any] = {"learn": False}
+        self._notes: set[str] = set()
 
     def catch(self, code: Callable[[], object], prepare: Callable[[Network], None]) -> LiveView:
         hooks = hooked(prepare, self._tick, self._train, self._run, self._trial)
@@ -62,7 +71,8 @@ class Catcher:
             )
         if len(self._seen) > 1:
             logger.info("This is simulator %d of several. See --simulator.", self._number)
-        return LiveView(self._copy, tasks=self._tasks | self._single_trials(), **self._options)
+        tasks, notes = self._tasks | self._single_trials(), sorted(self._notes)
+        return LiveView(self._copy, tasks=tasks, notes=notes, **self._options)
 
     def _is_wanted(self, sim: Simulator) -> bool:
         if sim not in self._seen:
@@ -91,6 +101,7 @@ class Catcher:
     def _train(self, sim: Simulator, task: Task, epochs: int, until: dict[str, Any]) -> int:
         if self._is_wanted(sim):
             name = self._add("training", task)
+            self._notes |= {NO_CALLBACK} if until.pop("after_epoch") else set()
             if not self._options["learn"]:
                 # One epoch at a time is a loop of the code's own, and no limit.
                 self._options = {"learn": True, "epochs": epochs if epochs > 1 else None, **until}
@@ -110,6 +121,7 @@ class Catcher:
 
     def _trial(self, sim: Simulator, patterns: Any, label: str) -> None:
         if self._is_wanted(sim) and len(self._singles) < MOST_SINGLE_TRIALS:
+            self._notes.add(NO_LOOP)
             given = {k: np.ravel(v).copy() for k, v in patterns.items() if v is not None}
             key = repr([label, {name: values.tolist() for name, values in given.items()}])
             self._singles.setdefault(key, (given, label))

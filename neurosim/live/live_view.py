@@ -27,6 +27,7 @@ class LiveView:
         task: What it trains on and is tested on. Without one, you draw the inputs.
         tasks: More tasks to choose from, by name. Testing starts with the one named "test".
         parameters: Addresses to list first, such as "Hidden.inhibition.gi" or "*.rule.lrate".
+        notes: Texts to show above the network, such as an exercise.
         learn: Whether it opens in training, rather than in testing.
         epochs: A run stops at each multiple of this many epochs.
         until_clean: As in `Simulator.train`.
@@ -40,6 +41,7 @@ class LiveView:
         *,
         tasks: Mapping[str, Task] | None = None,
         parameters: Sequence[str] = (),
+        notes: Sequence[str] = (),
         learn: bool = True,
         epochs: int | None = None,
         until_clean: int | None = None,
@@ -58,7 +60,10 @@ class LiveView:
         )
         self._session.stepper.learn = checked(learn, bool, "learn") and bool(named)
         self._worker = Worker(self._session)
-        self._page = templates(__package__).get_template("live.html").render(name=sim.network.name)
+        page = templates(__package__).get_template("live.html")
+        self._page = page.render(
+            name=sim.network.name, notes=checked(notes, tuple[str, ...], "notes")
+        )
 
     @property
     def sim(self) -> Simulator:

@@ -33,7 +33,7 @@ def hooked(
     Args:
         prepare: May change a simulator's network, as it is built and after each change to it.
         tick: Called between batches of trials, about ten times a second or more. It may raise.
-        train: Gets a simulator that is about to train, the task, the epochs and the `until_`
+        train: Gets a simulator that is about to train, the task, the epochs and the other
             options. Returns the most epochs to run.
         run: Gets a simulator that is about to run a table once, the table, and whether it learns.
         trial: Gets a simulator that is about to start a single trial, its patterns and its label.

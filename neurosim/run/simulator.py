@@ -87,8 +87,8 @@ class Simulator:
         built, training = self.built, self._training
         log = tables.EpochLog(built, training.progress, until_clean, until_streak)
         task = task if callable(task) else as_trials(task)
-        until = {"until_clean": until_clean, "until_streak": until_streak}
-        epochs = built.hooks.train(self, task, epochs, until)
+        until: dict[str, Any] = {"until_clean": until_clean, "until_streak": until_streak}
+        epochs = built.hooks.train(self, task, epochs, until | {"after_epoch": after_epoch})
         training.begin(task, counts=bool(until_clean or until_streak))
         built.link()
         for index in range(checked(epochs, int, "epochs", low=0)):

@@ -66,6 +66,13 @@ def test_a_script_ends_at_its_training_and_so_saves_nothing(live, tmp_path):
     assert not (tmp_path / "trained.nsim").exists()
 
 
+def test_the_page_says_what_it_leaves_out_of_a_script(live, tmp_path):
+    (tmp_path / "calls.py").write_text(SCRIPT.replace(", 7)", ", 7, after_epoch=print)"))
+    pages = [live(name, "--simulator", "2")._page for name in ("mine.py", "calls.py")]
+    assert ["after_epoch" in page for page in pages] == [False, True]
+    assert "one by one" in live("mine.py")._page and "one by one" not in pages[0]
+
+
 def test_a_script_may_open_the_view_itself_and_a_checkpoint_opens(live, tmp_path):
     (tmp_path / "own.py").write_text(SCRIPT + "ns.live.LiveView(sim).serve()")
     assert live("own.py").sim.epoch == live("trained.nsim").sim.epoch == 7
