@@ -2,7 +2,7 @@
 
 It takes about 15 minutes.
 
-python benchmarks/speed.py [--go PATH] [--go-sir2 PATH] [--python-peer PATH] [SECTION ...]
+python benchmarks/speed.py [--go PATH] [--go-sir2 PATH] [SECTION ...]
 """
 
 import argparse
@@ -90,10 +90,6 @@ def go(options):
             mean = statistics.geometric_mean(ratios[size] for size in sizes)
             row(f"geometric mean over {label}", f"{mean:.1f}×")
     report("SIR-2", sir2.workload(10), options.go_sir2, options.repeats)
-    if options.python_peer:
-        peer_ms = five.workload(25, 5, 2).run_peer(options.python_peer)
-        ours = five.workload(25, 100, 10).run()["cpu_ms_per_trial"]
-        row("the Python peer at 25 units", f"{peer_ms:.0f} ms a trial, {peer_ms / ours:,.0f}×")
 
 
 @section
@@ -277,7 +273,6 @@ def main():
     parser.add_argument("sections", nargs="*", help=f"by default all of: {', '.join(SECTIONS)}")
     parser.add_argument("--go", type=Path, help="takes --units, --patterns and --epochs")
     parser.add_argument("--go-sir2", type=Path, help="takes --epochs")
-    parser.add_argument("--python-peer", type=Path, help="takes the same options as --go")
     parser.add_argument("--repeats", type=int, default=3, help="runs beside each peer")
     options = parser.parse_args()
     if unknown := set(options.sections) - SECTIONS.keys():
