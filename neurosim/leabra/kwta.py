@@ -159,7 +159,7 @@ def _parts_too_active(self: SoftWTA, layer: View, g: int, low: Real, part: Real)
     count = np.int32(0)
     for j in range(_PARTS):
         count = np.int32(count + (self.tried[j] > np.float32(self.k) * self.full))
-    return np.float32(min(count, _PARTS - 1))
+    return np.float32(min(int(count), _PARTS - 1))
 
 
 def find_border(self: KWTA, layer: View, g: int, k: int) -> tuple[float, float]:

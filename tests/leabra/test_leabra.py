@@ -20,6 +20,7 @@ def close(ours, expected, tolerance=2e-6):
     np.testing.assert_allclose(ours, np.broadcast_to(expected, np.shape(ours)), atol=tolerance)
 
 
+@np.errstate(over="ignore")  # in the branch that is worked out and not chosen
 def test_the_rate_code_rises_smoothly_to_x_over_x_plus_one():
     rates = np.array([nxx1(leabra.NXX1(), np.float32(x)) for x in np.arange(-0.1, 0.3, 0.0005)])
     assert rates[0] == 0 and (np.diff(rates) >= 0).all() and np.diff(rates).max() < 0.03
