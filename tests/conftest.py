@@ -1,9 +1,12 @@
 import os
+import signal
 
 import pytest
 from places import SHARED
 
 os.environ.setdefault("MPLBACKEND", "Agg")
+# A shell's background job ignores Ctrl-C, and some tests press it.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
