@@ -217,9 +217,7 @@ def test_the_same_command_carries_on_after_an_interruption(cli, how):
 
     Path("stall").touch()
     words = [*RUN, "--workers", "2", "--out", "o"]
-    # A test runner in the background ignores Ctrl-C, and its children would inherit that.
-    start = "import signal, neurosim.cli; signal.signal(2, signal.default_int_handler)"
-    command = [sys.executable, "-c", f"{start}; neurosim.cli.main()", *words]
+    command = [sys.executable, "-c", "import neurosim.cli; neurosim.cli.main()", *words]
     with subprocess.Popen(command, stderr=subprocess.PIPE) as process:
         while process.poll() is None and not both_workers_are_stalled():
             time.sleep(0.02)
