@@ -117,11 +117,13 @@ class Network:
             )
         return numbers[name]
 
-    def last_ended_by(self, signal: Signal) -> int:
-        """Return the number of the last phase that a signal ends, or -1 if it ends none."""
-        if signal.ends == WHOLE_TRIAL:
-            return len(self.schedule) - 1
-        return -1 if signal.ends is None else self.phase_number(signal.ends)
+    def last_ended(self, ends: str | None, learning: bool = False) -> int:
+        """Return the number of the last phase that a signal's `ends` cuts short, or -1 for none."""
+        if ends is None:
+            return -1
+        last = len(self.schedule) - 1 if ends == WHOLE_TRIAL else self.phase_number(ends)
+        taught = [n for n, phase in enumerate(self.schedule) if learning and "plus" in phase.names]
+        return min([last, *(n - 1 for n in taught)])  # it would learn from a target never shown
 
     @property
     def may_end_early(self) -> bool:
@@ -254,7 +256,7 @@ class Network:
             )
         _require_distinct(self.schedule)
         for signal in self.signals:
-            self.last_ended_by(signal)
+            self.last_ended(signal.ends)
         for projection in self.projections:
             for name in {*projection.scale_by, *projection.relative_by} - {TESTING}:
                 self.phase_number(name)

@@ -93,7 +93,8 @@ class Signal(Part, kw_only=False):
     lasting: bool = True
     """Whether a value that a trial's patterns give holds for later trials too."""
     ends: str | None = None
-    """A phase, or "trial". Once the signal is not 0, no more cycles run up to the end of that."""
+    """A phase, or "trial". Once the signal is not 0, no more cycles run up to the end of that,
+    or on a trial that learns, up to its plus phase at most."""
     source: Mechanism | None = None
     """A mechanism that computes it, where no layer does."""
 

@@ -31,8 +31,7 @@ class ReactionTime(Mechanism):
     after: Signal | None = None
     """If given, there is no response until this has been above 0 in the trial, as a go cue is."""
     stop: Signal | None = None
-    """Becomes 1 with the response, so that it can end a phase or the trial. On a trial that learns
-    it stays 0, if it would end the plus phase too."""
+    """Becomes 1 with the response, so that it can end a phase or the trial."""
 
     reaction_time = Variable("one", np.nan, logged=True)
     """In cycles, counting from 1. NaN on a trial with no response."""
@@ -71,11 +70,6 @@ class ReactionTime(Mechanism):
     def stops(self) -> bool:
         return self.stop is not None
 
-    @derived
-    def spares_learning(self, site: Site) -> int:
-        last = site.network.last_ended_by(self.stop) if self.stop else -1
-        return int(last >= self.value("plus", site))
-
     @kernel("trial_start")
     def start(self, layer: View) -> None:
         self.reaction_time[0], self.responded[0] = np.nan, 0
@@ -99,9 +93,9 @@ class ReactionTime(Mechanism):
             self.reaction_time[0], self.responded[0] = clock.cycle + 1, 1
 
     @kernel("modulate", when="stops")
-    def tell(self, clock: View) -> None:
+    def tell(self) -> None:
         stop: View = self.stop
-        stop[0] = 0 if clock.learning and self.spares_learning else self.responded[0]
+        stop[0] = self.responded[0]
 
 
 def _is_cued(self: ReactionTime) -> bool:

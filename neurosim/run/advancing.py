@@ -5,8 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from neurosim.assemble.state import CYCLE, EPOCH, IN_TRIAL, LEARNING, ROW, TRIAL, State, is_checked
+from neurosim.assemble.state import (
+    CYCLE,
+    EPOCH,
+    IN_TRIAL,
+    LEARNING,
+    PHASE,
+    PHASE_CYCLE,
+    ROW,
+    TRIAL,
+    State,
+    is_checked,
+)
 from neurosim.describe.parameters import checked
+from neurosim.describe.parts import WHOLE_TRIAL
 from neurosim.errors import SimulationError, ValidationError
 from neurosim.run import loop
 from neurosim.run.built import BuiltNetwork
@@ -41,6 +53,14 @@ def stage_one(built: BuiltNetwork, patterns: Mapping[str, Any]) -> None:
         )
     built.program.staging.load_one(patterns)
     built.state.clock[ROW] = 0
+
+
+def last_cut(built: BuiltNetwork) -> int:
+    """Return the last phase that gets no more cycles if the trial under way is ended now."""
+    network, clock = built.state.network, built.state.clock
+    spared = network.last_ended(WHOLE_TRIAL, bool(clock[LEARNING])) + 1
+    has_begun = (clock[PHASE], clock[PHASE_CYCLE]) > (spared, 0)
+    return len(network.schedule) - 1 if has_begun else spared - 1
 
 
 def advance_one(

@@ -108,7 +108,7 @@ class Batches:
                 advancing.advance(built, count, labels)
             else:
                 advancing.advance(built, 1, labels, cycles)
-                advancing.advance(built, 1, labels, -1, -1, len(built.network.schedule) - 1)
+                advancing.advance(built, 1, labels, -1, -1, advancing.last_cut(built))
         finally:
             ran = int(built.state.clock[TRIAL] - first)
             for rows, output in zip(self._rows, staging.outputs, strict=True):

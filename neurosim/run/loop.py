@@ -81,7 +81,7 @@ def run_phase(program: View) -> bool:
         orders[CYCLES_LEFT] -= 1
         for ender in range(len(program.enders)):
             if program.checked[program.enders[ender, 0]] != 0:
-                orders[ENDED] = max(orders[ENDED], program.enders[ender, 1])
+                orders[ENDED] = max(orders[ENDED], program.enders[ender, 1 + clock[LEARNING]])
         if clock[PHASE_CYCLE] >= program.cycles[phase] or (
             stop >= 0 and program.checked[stop] != 0
         ):
@@ -122,10 +122,14 @@ class Loop:
             return state.place_in_checked(state.arrays[signal.name]) if signal else -1
 
         stop_signals = [place(phase.until) for phase in schedule]
-        enders = [(place(s), network.last_ended_by(s)) for s in network.signals if s.ends]
+        enders = [
+            (place(signal), network.last_ended(signal.ends), network.last_ended(signal.ends, True))
+            for signal in network.signals
+            if signal.ends
+        ]
         program = {
             "steps": step_table.table([]),
-            "enders": np.array(enders, np.int64).reshape(-1, 2),
+            "enders": np.array(enders, np.int64).reshape(-1, 3),
             "bounds": np.cumsum([0, *map(len, spans)], dtype=np.int64),
             "cycles": np.array([phase.cycles for phase in schedule], np.int64),
             "stop_signals": np.array(stop_signals, np.int64),

@@ -167,8 +167,11 @@ class Simulator:
         advancing.advance_one(self.built, self._label, phases=0, ended=self._phase_ahead(through))
 
     def end_trial(self) -> dict[str, Any]:
-        """As `finish_trial`, but with no more cycles: the activity as it stands is the answer."""
-        return self._end_trial(ended=len(self._in_trial().network.schedule) - 1)
+        """As `finish_trial`, but with no more cycles: the activity as it stands is the answer.
+
+        A learning trial that has not reached its plus phase still runs from there on.
+        """
+        return self._end_trial(ended=advancing.last_cut(self._in_trial()))
 
     def _phase_ahead(self, name: str | None) -> int:
         state = self._in_trial().state

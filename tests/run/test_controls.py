@@ -63,6 +63,11 @@ def test_a_table_does_what_the_same_calls_would():
     assert np.array_equal(by_table["InputToHidden.wt"], by_hand["InputToHidden.wt"])
 
 
+def test_short_rows_learn_their_targets():
+    log = simulator().train(TABLE.controlled(cycles=40, reset=True), epochs=60, until_clean=2)
+    assert log.attrs["converged"]
+
+
 def test_a_row_never_learns_in_a_test():
     sim = simulator()
     before = sim["InputToHidden.wt"]

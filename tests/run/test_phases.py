@@ -89,8 +89,18 @@ def test_ending_the_minus_phase_leaves_the_plus_phase():
     assert sim.cycle == 35
 
 
+@pytest.mark.parametrize(("ended_at", "length"), [(20, 45), (75, 100), (80, 80)])
+def test_a_learning_trial_that_python_ends_has_seen_its_target(ended_at, length):
+    sim = ns.Simulator(associator(), seed=1)
+    sim.start_trial(FIRST)
+    sim.run_cycles(ended_at)
+    sim.end_trial()
+    assert sim.cycle == length
+    np.testing.assert_allclose(sim["Output.act_p"].ravel(), 0.95 * np.ravel(FIRST["Output"]))
+
+
 @pytest.mark.parametrize(
-    ("ends", "learn", "more"), [("trial", False, 0), ("minus", True, 25), ("trial", True, None)]
+    ("ends", "learn", "more"), [("trial", False, 0), ("minus", True, 25), ("trial", True, 25)]
 )
 def test_a_response_can_end_a_trial(ends, learn, more):
     net = associator()
@@ -104,7 +114,7 @@ def test_a_response_can_end_a_trial(ends, learn, more):
         own = peaks.values[peaks.trial.values == trial]
         crossings = np.flatnonzero(own[:75] > 0.6)
         assert time == crossings[0] + 1 if len(crossings) else np.isnan(time)
-        assert len(own) == (100 if more is None or np.isnan(time) else time + more)
+        assert len(own) == (100 if np.isnan(time) else time + more)
     assert sim.trial == 6
     assert np.isfinite(times).sum() >= 3
 
