@@ -148,6 +148,11 @@ def _responses(pixels: Image, kernels: Image, stride: int, gain: float) -> Image
     size, stride = kernels.shape[-1], checked(stride, int, "stride", low=1)
     if min(pixels.shape) < size:
         raise ValidationError(f"A filter of {size} pixels does not fit an image of {pixels.shape}.")
+    if pixels.min() < -1 or pixels.max() > 2:
+        raise ValidationError(
+            f"Brightness goes from 0 to 1, but this image has {pixels.min():g} to "
+            f"{pixels.max():g}. Scale it, as by dividing by 255."
+        )
     windows = sliding_window_view(pixels, (size, size))[::stride, ::stride]
     sums = checked(gain, float, "gain", above=0) * np.einsum("rcyx,kyx->rck", windows, kernels)
     sums[np.abs(sums) < 1e-9] = 0  # or rounding would pass for an edge in a blank image

@@ -59,9 +59,10 @@ def test_a_view_is_cut_scaled_and_moved():
     [
         lambda: filters.gabor(np.zeros((9, 9, 3))),
         lambda: filters.gabor(np.full((9, 9), np.nan)),
-        lambda: filters.gabor(X, stride=0),
+        lambda: filters.gabor(X > 9, stride=0),
+        lambda: filters.gabor(255.0 * (X > 9)),
         lambda: filters.centre_surround(np.zeros((9, 9))),
-        lambda: filters.complex_cells(filters.gabor(X, angles=8)),
+        lambda: filters.complex_cells(filters.gabor(X > 9, angles=8)),
     ],
 )
 def test_bad_images_are_refused(attempt):

@@ -187,7 +187,7 @@ def add_critic(net: ns.Network, inputs: Sequence[ns.Layer | str], answer: leabra
     A task may give the signals "feedback" (0 withholds the outcome), "reward" and "payoff".
     Each circuit that is added later shows its stripes to the critic too.
     """
-    feedback = net.add(Signal("feedback", initial=1, lasting=False))
+    feedback = net.add(Signal("feedback", initial=1, lasting=False, flag=True))
     reward, error, terminated, dopamine = (
         net.add(Signal(name)) for name in ("reward", "reward_error", "terminated", "dopamine")
     )

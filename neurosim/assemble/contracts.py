@@ -7,6 +7,7 @@ from functools import partial
 from neurosim.assemble.binding import BoundKernel, sharers
 from neurosim.assemble.catalogue import Catalogue, Entry
 from neurosim.describe.mechanism import STAGES
+from neurosim.describe.network import Network
 from neurosim.describe.parts import Projection
 from neurosim.describe.watching import Watch
 from neurosim.errors import ValidationError
@@ -16,6 +17,7 @@ _MEANT = "If that is meant, name the variable in the `overrides` of its class."
 
 def check(kernels: list[BoundKernel], catalogue: Catalogue) -> None:
     faults = itertools.chain(
+        _broken_schedule(catalogue.network),
         _unheard_writes(kernels, catalogue),
         _rival_setters(kernels, catalogue),
         _erased_inputs(kernels, catalogue),
@@ -56,6 +58,18 @@ def _replaces(kernel: BoundKernel, entry: Entry) -> bool:
 
 def _overlap(one: BoundKernel, other: BoundKernel) -> bool:
     return None in (one.phases, other.phases) or bool(one.phases & other.phases)  # type: ignore[operator]
+
+
+def _broken_schedule(network: Network) -> Iterator[str]:
+    roles = [name for phase in network.schedule for name in phase.names]
+    if {"minus", "plus"} <= {*roles} and (
+        network.phase_number("plus") <= network.phase_number("minus")
+    ):
+        yield "The plus phase must come after the minus phase, or the answer would see its target."
+    stops = [phase.until for phase in network.schedule] + [s for s in network.signals if s.ends]
+    for signal in filter(None, stops):
+        if signal.size != 1:
+            yield f"A signal that ends a phase has one value, but {signal.name} has {signal.size}."
 
 
 def _unheard_writes(kernels: list[BoundKernel], catalogue: Catalogue) -> Iterator[str]:

@@ -92,6 +92,8 @@ class Signal(Part, kw_only=False):
     """Its value before anything writes it."""
     lasting: bool = True
     """Whether a value that a trial's patterns give holds for later trials too."""
+    flag: bool = False
+    """Whether it is only on or off, so that patterns other than 0 and 1 are refused."""
     ends: str | None = None
     """A phase, or "trial". Once the signal is not 0, no more cycles run up to the end of that,
     or on a trial that learns, up to its plus phase at most."""

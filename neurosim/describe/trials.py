@@ -132,6 +132,8 @@ class Trials(Mapping[str, NDArray[Any]]):
         self, frequency: str | ArrayLike, count: int
     ) -> Callable[[np.random.Generator], Trials]:
         """Return a task that draws `count` rows an epoch, in proportion to their frequency."""
+        if self.ordered:
+            raise ValidationError("These trials are a sequence, which drawing rows would break up.")
         table, values = self._apart(frequency)
         weights = amounts("`frequency`", values, self.count)
         checked(count, int, "count", low=1)

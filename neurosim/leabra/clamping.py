@@ -146,7 +146,8 @@ class TargetClamp(Clamp):
     tolerance: float = param(0.5, low=0)
     """A unit that is less than this from its target counts as right."""
     least: float | None = None
-    """Unless some unit is this active there is no answer: `choice` is -1, and that is wrong."""
+    """Unless some unit is this active there is no answer: `choice` is -1, and that is wrong.
+    By default any activity will do."""
 
     sse = Variable("one", np.nan, logged=True)
     """The sum of squared errors of the units that are wrong."""
@@ -155,14 +156,24 @@ class TargetClamp(Clamp):
     choice = Variable("one", dtype=np.int32, logged=True)
     """The most active unit at the end of the minus phase."""
     correct = Variable("one", np.nan, logged=True)
-    """1 if that unit is one of the target's most active."""
+    """1 if that unit is one of the target's most active. If the target is all off, 1 if the
+    answer is too."""
 
     plus = plus_phase
     teaches = True
 
+    def check(self, site: Site) -> None:
+        for phase in site.network.schedule:
+            if {"minus", "plus"} & {*phase.names} and not phase.runs(site.part):
+                raise ValidationError(
+                    f"{site.part.name} answers in the minus phase and is told in the plus phase, "
+                    f"so add it to the `only` of {phase.name!r}."
+                )
+
     @property
     def least_answer(self) -> float:
-        return -np.inf if self.least is None else self.least
+        any_activity = 1e-30 if self.low >= 0 else -np.inf
+        return any_activity if self.least is None else self.least
 
     @kernel("phase_start", during="plus")
     @kernel("present")
@@ -173,7 +184,7 @@ class TargetClamp(Clamp):
     def choose(self, layer: View) -> None:
         best = _strongest_living(layer) if layer.lesioned else strongest(layer.act, layer.size)
         self.choice[0] = -1 if best < 0 or layer.act[best] < self.least_answer else best
-        self.correct[0] = is_right(self) if self.given[0] else np.nan
+        self.correct[0] = _is_right(self, layer, layer.act) if self.given[0] else np.nan
 
     @kernel("trial_end")
     def score(self, layer: View) -> None:
@@ -227,7 +238,8 @@ def _score(self: TargetClamp, layer: View) -> None:
         sse += difference * difference if abs(difference) >= self.tolerance else 0
     self.sse[0] = sse if self.given[0] else np.nan
     self.error[0] = (1.0 if sse > 0 or is_gone else 0.0) if self.given[0] else np.nan
-    self.correct[0] = is_right(self) if self.given[0] else np.nan  # a target may come late
+    # Again, since a target may come late.
+    self.correct[0] = _is_right(self, layer, layer.act_m) if self.given[0] else np.nan
 
 
 def _strongest_living(layer: View) -> int:
@@ -238,8 +250,11 @@ def _strongest_living(layer: View) -> int:
     return best
 
 
-def is_right(self: TargetClamp) -> float:
-    for i in range(len(self.pattern)):
-        if self.choice[0] < 0 or self.pattern[i] > self.pattern[self.choice[0]]:
-            return 0.0
-    return 1.0
+def _is_right(self: TargetClamp, layer: View, answer: Any) -> float:
+    wanted, shown = self.pattern[0], -np.inf
+    for i in range(layer.size):
+        wanted = max(wanted, self.pattern[i])
+        shown = shown if is_dead(layer, i) else max(shown, answer[i])
+    if wanted <= self.low:  # a trial on which to hold back, as in go/no-go
+        return 1.0 if -np.inf < shown < self.low + self.tolerance else 0.0
+    return 1.0 if self.choice[0] >= 0 and self.pattern[self.choice[0]] == wanted else 0.0

@@ -22,7 +22,11 @@ from neurosim.leabra.units import plus_phase, require_units
 
 
 class ReactionTime(Mechanism):
-    """Logs the first cycle, before the plus phase, in which some unit is above a threshold."""
+    """Logs the first cycle, before the plus phase, in which some unit is above a threshold.
+
+    Activity that is left from the trial before must first fall to the threshold. If it never does,
+    and no other unit crosses, the answer was there from cycle 1.
+    """
 
     threshold: float = 0.5
     """The activity that counts as a response. Raise it for a more cautious subject."""
@@ -37,6 +41,7 @@ class ReactionTime(Mechanism):
     """In cycles, counting from 1. NaN on a trial with no response."""
     responded = Variable("one", logged=True)
     earlier = Variable("unit", when="waits_to_settle", working=True)
+    left_over = Variable("unit", when="carries_over", working=True)
     cued = Variable("one", when="waits_for_cue", working=True)
 
     writes = ("stop",)
@@ -70,11 +75,18 @@ class ReactionTime(Mechanism):
     def stops(self) -> bool:
         return self.stop is not None
 
+    @derived
+    def carries_over(self, site: Site) -> bool:
+        is_guarded = self.waits_to_settle or self.waits_for_cue
+        return not is_guarded and getattr(site.part.neuron, "decay", 0) < 1
+
     @kernel("trial_start")
     def start(self, layer: View) -> None:
         self.reaction_time[0], self.responded[0] = np.nan, 0
         for i in range(len(self.earlier)):
             self.earlier[i] = layer.act[i]
+        for i in range(len(self.left_over)):
+            self.left_over[i] = layer.act[i] > self.threshold
         if self.waits_for_cue:
             self.cued[0] = 0
 
@@ -85,12 +97,21 @@ class ReactionTime(Mechanism):
         highest, change = -np.inf, 0.0
         for i in lanes(layer.size):
             is_unit = np.int32(i) < np.int32(layer.size)
+            if self.carries_over:
+                self.left_over[i] = where(layer.act[i] > self.threshold, self.left_over[i], 0)
+                is_unit &= self.left_over[i] == 0
             highest = peak(highest, where(is_unit, layer.act[i], -np.inf))
             if self.waits_to_settle:
                 change = peak(change, where(is_unit, abs(layer.act[i] - self.earlier[i]), 0))
                 self.earlier[i] = layer.act[i]
         if _is_cued(self) and highest > self.threshold and change <= self.calm:
             self.reaction_time[0], self.responded[0] = clock.cycle + 1, 1
+
+    @kernel("phase_end", during="minus", when="carries_over")
+    def accept_left_over(self, layer: View) -> None:
+        for i in range(layer.size):
+            if self.left_over[i] and not self.responded[0]:
+                self.reaction_time[0], self.responded[0] = 1, 1
 
     @kernel("modulate", when="stops")
     def tell(self) -> None:
@@ -121,6 +142,10 @@ class Accumulator(ReactionTime):
     evidence = Variable("unit")
 
     unused = ("settled",)
+
+    @derived
+    def carries_over(self, site: Site) -> bool:
+        return False  # what is left is evidence like any other
 
     def check(self, site: Site) -> None:
         super().check(site)

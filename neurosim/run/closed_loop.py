@@ -132,6 +132,10 @@ def _decider(sim: Simulator, env: Any, layer: str) -> Callable[[Simulator], int]
             "from the simulator to the action."
         )
     first = _first_number(sim, layer, space)
-    if f"{layer}.choice" in sim.variables:
-        return lambda sim: first + int(sim[f"{layer}.choice"])
-    return lambda sim: first + int(sim[f"{layer}.act"].argmax())
+    chooses = f"{layer}.choice" in sim.variables
+
+    def decide(sim: Simulator) -> int:
+        choice = int(sim[f"{layer}.choice"]) if chooses else -1
+        return first + (choice if choice >= 0 else int(sim[f"{layer}.act"].argmax()))
+
+    return decide

@@ -371,6 +371,8 @@ class Simulator:
             size = math.prod(self.shape(found))
             ranks = wiring.generator(self.seed, f"lesion of {found.name}").permutation(size)
             units = ranks < round(size * (share or 0))
+            if share and not np.any(units):
+                raise ValidationError(f"A share of {share:g} of {size} units is no unit at all.")
         built.interventions.lesion(built.state, built.kernels, found, units)
         built.adopt(built.state)
 

@@ -106,17 +106,20 @@ class Staging:
         wanted = entry.shape
         if entry.layer and entry.layer.grows:
             wanted = growth.live_shape(self.state, entry.layer)
-        if shape != wanted and _squeezed(shape) not in (_squeezed(wanted), (np.prod(wanted),)):
+        size = int(np.prod(wanted))
+        if shape != wanted and _squeezed(shape) not in (_squeezed(wanted), (size,)):
             hint = " Transpose it." if _squeezed(shape) == _squeezed(wanted)[::-1] else ""
             raise ValidationError(
-                f"A pattern for {name} needs the shape {wanted}, or {np.prod(wanted)} values in "
+                f"A pattern for {name} needs the shape {wanted}, or {size} values in "
                 f"a row, but has the shape {shape}.{hint}"
             )
         if not growth.touches_growth(entry.part):
             self._accepted.add((name, shape))
 
     def check_values(self, name: str, values: NDArray[np.float32]) -> None:
-        low, high = self._ranges[name]
+        part, (low, high) = self.inputs[name].part, self._ranges[name]
+        if isinstance(part, Signal) and part.flag and (odd := values[values != (values > 0)]).size:
+            raise ValidationError(f"{name} is on or off, so it takes 0 or 1, not {odd[0]:g}.")
         if np.count_nonzero((values >= low) & (values <= high)) == values.size:
             return
         if not np.isfinite(values).all():

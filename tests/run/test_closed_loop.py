@@ -54,6 +54,15 @@ def test_dopamine_is_the_reward_less_its_prediction_and_comes_after_the_choice()
     assert_allclose(dopamine[:, 3], log["reward"] - value[:, 2], atol=1e-5)
 
 
+def test_a_layer_with_no_answer_still_takes_one_of_the_actions():
+    net = ns.Network()
+    net.connect(net.add(leabra.Input("Cue", 3)), net.add(leabra.Target("Action", 3)), weights=0.0)
+    net.add(ns.Signal("reward"))
+    sim = ns.Simulator(net)
+    log = ns.run_episodes(sim, Cued(), 20, learn=False, **WIRING)
+    assert sim["Action.choice"] == -1 and set(log["reward"]) == {1, -0.5}
+
+
 def test_episodes_carry_on_exactly_from_a_checkpoint(tmp_path):
     halted, straight = agent(), agent()
     ns.run_episodes(halted, Cued(), 10, **WIRING)

@@ -98,6 +98,8 @@ def test_rows_repeat_or_are_drawn_by_frequency():
         (lambda: simulator().test(TABLE.controlled(roles={"Output": "targte"})), "target"),
         (lambda: simulator().test(TABLE.controlled(roles={"Input": "target"})), "Visible"),
         (lambda: simulator().lesion("Hidden", [0], share=0.5), "not both"),
+        (lambda: ns.Trials({"Input": np.eye(3)}, ordered=True).sampled([1, 1, 1], 5), "sequence"),
+        (lambda: simulator().lesion("Hidden", share=0.01), "no unit at all"),
         (lambda: simulator().lesion("Hidden", share=1.5), "share"),
         (lambda: simulator().lesion("InputToHidden", share=0.5), "not a layer"),
     ],

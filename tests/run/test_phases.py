@@ -119,6 +119,57 @@ def test_a_response_can_end_a_trial(ends, learn, more):
     assert np.isfinite(times).sum() >= 3
 
 
+def test_activity_left_from_the_trial_before_is_no_response():
+    sim = trained()
+    sim.network["Output"].neuron.decay = 0
+    other = {name: PAIRS[name][1] for name in FIRST}
+    sim.run_trial(other, learn=False)
+    before = sim["Output.act"] > 0.5
+    with sim.record("Output.act", every="cycle") as recording:
+        time = sim.run_trial(FIRST, learn=False)["reaction_time"]
+    is_on = np.concatenate([[before], recording["Output.act"].values > 0.5])
+    assert 1 < time == (is_on[1:] & ~is_on[:-1]).any(axis=(1, 2)).argmax() + 1
+    assert sim.run_trial(FIRST, learn=False)["reaction_time"] == 1  # the same answer again
+
+
+def test_a_target_that_is_all_off_is_met_only_by_holding_back():
+    off = np.zeros_like(FIRST["Output"])
+    results = trained().test({"Input": [FIRST["Input"], np.zeros(9)], "Output": [off, off]})
+    assert results["correct"].tolist() == [0, 1]
+    assert results["error"].tolist() == [1, 0]
+
+
+def test_a_silent_layer_chooses_nothing():
+    sim = trained()
+    sim.lesion("HiddenToOutput")
+    results = sim.test(PAIRS)
+    assert (results["choice"] == -1).all() and not results["correct"].any()
+
+
+@pytest.mark.parametrize("feedback", [-1, 0.5, 2])
+def test_feedback_is_on_or_off(feedback):
+    sim = ns.Simulator(pbwm.build_network({"Item": 2}, 2, stripes=1))
+    with pytest.raises(ns.ValidationError, match=f"takes 0 or 1, not {feedback}"):
+        sim.run_trial({"Item": [1, 0], "feedback": feedback})
+
+
+@pytest.mark.parametrize(
+    ("phases", "message"),
+    [
+        ({"plus": {}, "minus": {}}, "must come after"),
+        ({"minus": {}, "plus": {"only": ("Input", "Hidden")}}, "add it to the `only` of 'plus'"),
+        ({"minus": {"until": ns.Signal("go", 3)}, "plus": {}}, "one value, but go has 3"),
+    ],
+)
+def test_a_schedule_that_cannot_work_is_refused(phases, message):
+    net = associator()
+    if signal := phases["minus"].get("until"):
+        net.add(signal)
+    net.schedule = [ns.Phase(name, 25, **options) for name, options in phases.items()]
+    with pytest.raises(ns.ValidationError, match=message):
+        ns.Simulator(net)
+
+
 def test_no_response_is_marked_and_is_no_slow_one():
     sim = trained()
     results = sim.test({"Input": [FIRST["Input"], np.zeros(9)], "Output": [FIRST["Output"]] * 2})

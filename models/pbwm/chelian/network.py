@@ -67,7 +67,7 @@ def build_network(
     ]
     cues = _add_inputs(net, inputs, active, shapes or {})
     # Parts update in this order: a gate is set before PFC obeys it, and dopamine comes last.
-    net.add(ns.Signal("feedback", initial=1, lasting=False))
+    net.add(ns.Signal("feedback", initial=1, lasting=False, flag=True))
     for name in Verdict.writes:
         net.add(ns.Signal(name))
     for name, size in [("gate", stripes), ("output_gate", stripes), ("random_go", 2 * stripes)]:

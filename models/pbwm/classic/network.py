@@ -126,7 +126,7 @@ def _add_pfc(net: ns.Network, cues: Sequence[leabra.Input], stripes: int) -> lea
 
 
 def _add_critic(net: ns.Network, cues: Sequence[leabra.Input], pfc: leabra.Layer) -> None:
-    net.add(ns.Signal("feedback", initial=1, lasting=False))
+    net.add(ns.Signal("feedback", initial=1, lasting=False, flag=True))
     for name in ("reward", "pv_error", "pv_filter"):
         net.add(ns.Signal(name))
     primary = _signals(net, "pv_error", "pv_filter")

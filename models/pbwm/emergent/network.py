@@ -48,7 +48,7 @@ def build_network(
     if stripes % across:
         raise ns.ValidationError(f"Go Leabra's stripes stand in pairs, so not {stripes} of them.")
     net = ns.Network("Go Leabra's PBWM", leabra.QUARTERS)
-    net.add(ns.Signal("feedback", initial=1, lasting=False))
+    net.add(ns.Signal("feedback", initial=1, lasting=False, flag=True))
     for name in ("dopamine", "acetylcholine", "gate_now"):
         net.add(ns.Signal(name))
     net.add(ns.Signal("gates", 2 * stripes))

@@ -163,6 +163,7 @@ def test_exploration_fades_with_the_dips_and_only_through_dopamine():
 
 def test_dopamine_is_reward_less_prediction_and_needs_a_label_and_feedback():
     sim = obedient(network())
+    sim.network["Output"].clamp.least = 0  # it guesses, though nothing is active yet
     choice = show(sim, 0, NOGO)["choice"]
     assert sim["dopamine"] == 0
     for label, reward in [(choice, 1), ((choice + 1) % 3, 0)]:
@@ -176,6 +177,7 @@ def test_dopamine_is_reward_less_prediction_and_needs_a_label_and_feedback():
 
 def test_a_task_can_give_its_own_reward_on_any_scale():
     sim = obedient(network())
+    sim.network["Output"].clamp.least = 0  # it guesses, though nothing is active yet
     choice = show(sim, 0, NOGO)["choice"]
     for given, reward, scaled in [
         ({"reward": 0.25}, 0.25, 0.25),
