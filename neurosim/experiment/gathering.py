@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import functools
 import itertools
-from collections.abc import Mapping
+import logging
+from collections.abc import Collection, Mapping
 from typing import TYPE_CHECKING, Any
 
 from neurosim.experiment.outcome import Outcome
@@ -15,6 +16,8 @@ from neurosim.experiment.verdict import check_claims, check_figures
 
 if TYPE_CHECKING:
     import pandas as pd
+
+logger = logging.getLogger("neurosim")
 
 
 def gather(plan: Plan, outcomes: Mapping[Job, Outcome]) -> Results:
@@ -35,7 +38,27 @@ def gather(plan: Plan, outcomes: Mapping[Job, Outcome]) -> Results:
     results.checks = check_figures(conditions, experiment.tolerance)
     is_altered = any(condition.has_overrides for condition in plan.conditions)
     results.checks += check_claims(experiment.claims, results, is_altered)
+    for key in plan.swept:
+        if _changes_nothing(key, ordered, experiment.unrepeatable):
+            logger.warning(
+                "Each seed gave the very same run whatever %s was. Check that the model uses it, "
+                "and that no switch or other setting takes its place.",
+                key,
+            )
     return results
+
+
+def _changes_nothing(key: str, outcomes: Mapping[Job, Outcome], excepted: Collection[str]) -> bool:
+    """A log or a table of trials is the evidence: a few measures may well agree by chance."""
+    firsts: dict[str, Outcome] = {}
+    is_compared = False
+    for job, run in outcomes.items():
+        first = firsts.setdefault(repr([job.seed, job.condition.cells | {key: None}]), run)
+        if first is not run:
+            if run.difference(first, excepted):
+                return False
+            is_compared |= bool(run.log or run.trials)
+    return is_compared
 
 
 def _table(outcomes: Mapping[Job, Outcome], name: str) -> pd.DataFrame:

@@ -227,6 +227,14 @@ def test_a_failing_run_is_reported_and_costs_no_other(caplog):
     assert results.summary.set_index("measure")["mean"].to_dict() == {"x": 1, "failed": 0.25}
 
 
+def test_a_swept_setting_that_changes_nothing_is_named(caplog):
+    def run(seed, used=1, idle=1):
+        return Result({"x": 0}, pd.DataFrame({"epoch": [1], "error": [seed * used]}))
+
+    Experiment(run).run(2, settings={"used": [1, 2], "idle": [1, 2]}, workers=1)
+    assert "whatever idle was" in caplog.text and "whatever used was" not in caplog.text
+
+
 def test_the_files_record_the_settings_and_keep_text_as_text(tmp_path):
     results = toy.run(1, settings={"note": "=1+1"}, out=tmp_path, report=False)
     summary = json.loads((tmp_path / "summary.json").read_text(), parse_constant=pytest.fail)
