@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from neurosim.io.sheets import name_key
 
 FEWEST_ROWS, SHORTEST_RUN, FEWEST_GROUPS = 8, 4, 10
+UNIX_TIME = 1e9
+"""In seconds, since 2001."""
 
 
 def numbers_the_rows(name: str, column: NDArray[Any]) -> bool:
@@ -21,7 +23,10 @@ def numbers_the_rows(name: str, column: NDArray[Any]) -> bool:
     if len(values) < FEWEST_ROWS or len(distinct) < SHORTEST_RUN:
         return False
     if not is_whole:  # such as the time of each sample
-        return bool(np.allclose(steps, steps[0], rtol=1e-3, atol=0))
+        # A table may be sorted by a measurement, but a clock starts far from 0.
+        is_clock = (steps >= 0).all() or (steps <= 0).all()
+        is_clock &= distinct[0] > min(100 * np.ptp(distinct), UNIX_TIME)
+        return bool(is_clock or np.allclose(steps, steps[0], rtol=1e-3, atol=0))
     return _counts_up(values) or _counts_up(-values) or _is_shuffled(distinct, len(values))
 
 

@@ -6,6 +6,8 @@ from neurosim.models.abl.row_numbers import numbers_the_rows
 
 RNG, ROWS = np.random.default_rng(0), np.arange(60)
 NUMBERINGS = {
+    "seconds since 1970": 1.6e9 + np.arange(60) ** 4.1,
+    "a spreadsheet's days": 45_000 + np.arange(60) ** 1.1 / 7,
     "from 1001": ROWS + 1001,
     "downwards": -ROWS,
     "with rows removed": RNG.integers(1, 9, 60).cumsum(),
