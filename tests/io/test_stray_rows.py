@@ -14,7 +14,7 @@ ROWS = ["left,1,0,1,0", "right,0,1,0,1", "wide,1,1,0,1"]
 def read(tmp_path):
     def read(table, **options):
         text = table.to_csv(index=False) if isinstance(table, pd.DataFrame) else "\n".join(table)
-        (tmp_path / "table.csv").write_text(text, encoding="utf-8")
+        (tmp_path / "table.csv").write_bytes(text.encode())
         return read_patterns(tmp_path / "table.csv", **options)
 
     return read

@@ -152,6 +152,7 @@ def test_two_processes_share_an_empty_cache_and_write_nothing_into_the_install(t
     assert all("counted 7.0" in output for output in outputs), outputs
     assert "compiling" not in outputs[2]
     written = [line for line in "".join(outputs).splitlines() if line.startswith("writes")]
+    written = [line for line in written if line != f"writes {os.devnull}"]
     assert written and all(str(tmp_path / "cache") in line for line in written), written
 
 
