@@ -82,6 +82,24 @@ class Workload:
         return {"workload": self.name, **self.options, **row}
 
 
+def epochs_command(
+    workload: Callable[[int, int], Workload], about: str, *, usual: int, trials: int
+) -> Callable[..., None]:
+    """Return the command for a workload whose only size is its epochs, each of so many trials."""
+
+    def command(
+        epochs: Annotated[int, typer.Option(min=1, help=f"Of {trials} trials each.")] = usual,
+        seed: Seed = 0,
+        peer: Peer = None,
+        repeats: Repeats = 1,
+        as_json: AsJson = False,
+    ) -> None:
+        show(workload(epochs, seed).measure(peer, repeats), as_json)
+
+    command.__doc__ = about
+    return command
+
+
 def show(row: dict[str, Any], as_json: bool) -> None:
     if as_json:
         typer.echo(json.dumps(row))

@@ -10,6 +10,7 @@ import neurosim as ns
 from neurosim import Mechanism, Site, Variable, View, derived, kernel, param
 from neurosim.models.abl.nodes import OutputNodes, UnloggedOutputNodes
 from neurosim.run.interventions import Interventions
+from neurosim.run.simulator import restored
 
 VOTE, ALL_SETTLED = "Vote", "all_settled"
 _PREFIX = re.compile(r"(Net\d+)?")
@@ -112,7 +113,7 @@ def join(members: Sequence[ns.Simulator], shares: Sequence[float]) -> ns.Simulat
     for number, state in enumerate(states):
         _carry(state, joined, member_prefix(number).__add__)
     joined["arrays"][":clock"] = states[0]["arrays"][":clock"]
-    return _simulator(joined)
+    return restored(joined)
 
 
 def split(ensemble: ns.Simulator, count: int) -> list[ns.Simulator]:
@@ -134,7 +135,7 @@ def split(ensemble: ns.Simulator, count: int) -> list[ns.Simulator]:
         net.schedule = _searching_until(whole["network"], net["settled"])
         state = whole | {"network": net, "arrays": {}, "interventions": Interventions()}
         _carry(whole, state, own_name)
-        members.append(_simulator(state))
+        members.append(restored(state))
     return members
 
 
@@ -154,9 +155,3 @@ def _carry(source: dict[str, Any], target: dict[str, Any], rename: Callable[[str
     for new, old in [(target["arrays"], source["arrays"]), *((kept[k], given[k]) for k in kept)]:
         names = {key: rename(key) for key in old if key != ":clock" and rename(key)}
         new.update(names.values() if isinstance(old, set) else {names[k]: old[k] for k in names})
-
-
-def _simulator(state: dict[str, Any]) -> ns.Simulator:
-    sim = ns.Simulator.__new__(ns.Simulator)
-    sim.__setstate__(state)
-    return sim

@@ -1,13 +1,12 @@
 """Deep Leabra learns to predict the letters of a grammar, with no teacher but the next letter."""
 
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-import typer
 
 import neurosim as ns
 from neurosim import leabra
-from neurosim.benchmark import AsJson, Peer, Repeats, Seed, Workload, show
+from neurosim.benchmark import Workload, epochs_command
 from neurosim.tasks.grammar import LETTERS, predicts_legally, reber_letters
 
 EPOCH, TEST = 100, 1000
@@ -63,12 +62,9 @@ def workload(epochs: int, seed: int = 0) -> Workload:
     return Workload("deep", {"epochs": epochs}, make, seed, score="prediction_sse")
 
 
-def benchmark(
-    epochs: Annotated[int, typer.Option(min=1, help="Of 100 trials each.")] = 20,
-    seed: Seed = 0,
-    peer: Peer = None,
-    repeats: Repeats = 1,
-    as_json: AsJson = False,
-) -> None:
-    """Time Deep Leabra on the grammar of Go Leabra's deep_fsa example."""
-    show(workload(epochs, seed).measure(peer, repeats), as_json)
+benchmark = epochs_command(
+    workload,
+    "Time Deep Leabra on the grammar of Go Leabra's deep_fsa example.",
+    usual=20,
+    trials=100,
+)

@@ -1,13 +1,12 @@
 """The hippocampus learns a second list of pairs, and keeps much of the first."""
 
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
-import typer
 
 import neurosim as ns
 from neurosim import leabra
-from neurosim.benchmark import AsJson, Peer, Repeats, Seed, Workload, show
+from neurosim.benchmark import Workload, epochs_command
 from neurosim.tasks.paired_associates import LISTS, SHAPE, ab_ac_items, recalled
 
 EMERGENT = {
@@ -74,12 +73,9 @@ def workload(epochs: int, seed: int = 0) -> Workload:
     return Workload("hip", {"epochs": epochs}, make, seed, score="recall_sse")
 
 
-def benchmark(
-    epochs: Annotated[int, typer.Option(min=1, help="Of 10 trials each.")] = 10,
-    seed: Seed = 0,
-    peer: Peer = None,
-    repeats: Repeats = 1,
-    as_json: AsJson = False,
-) -> None:
-    """Time the hippocampus of Go Leabra's hip example, as it learns the list AB."""
-    show(workload(epochs, seed).measure(peer, repeats), as_json)
+benchmark = epochs_command(
+    workload,
+    "Time the hippocampus of Go Leabra's hip example, as it learns the list AB.",
+    usual=10,
+    trials=10,
+)

@@ -1,12 +1,9 @@
 """Times the network of Go Leabra's SIR-2 example."""
 
-from typing import Annotated
-
 import numpy as np
-import typer
 
 import neurosim as ns
-from neurosim.benchmark import AsJson, Peer, Repeats, Seed, Workload, show
+from neurosim.benchmark import Workload, epochs_command
 from neurosim.models.pbwm.emergent import RewardIfRight, sir2_network
 from neurosim.tasks.sir import SIR2
 
@@ -23,12 +20,6 @@ def workload(epochs: int, seed: int = 0) -> Workload:
     return Workload("sir2", {"epochs": epochs}, make, seed)
 
 
-def sir2(
-    epochs: Annotated[int, typer.Option(min=1, help="Of 100 trials each.")] = 10,
-    seed: Seed = 0,
-    peer: Peer = None,
-    repeats: Repeats = 1,
-    as_json: AsJson = False,
-) -> None:
-    """Time the PBWM network of Go Leabra's SIR-2 example."""
-    show(workload(epochs, seed).measure(peer, repeats), as_json)
+sir2 = epochs_command(
+    workload, "Time the PBWM network of Go Leabra's SIR-2 example.", usual=10, trials=100
+)

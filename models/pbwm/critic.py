@@ -8,7 +8,7 @@ import numpy as np
 import neurosim as ns
 from neurosim import Mechanism, Signal, Site, Variable, View, derived, kernel, leabra, param
 from neurosim.kernels import fan_out, synapse
-from neurosim.models.pbwm.layers import free_name, named_layers
+from neurosim.models.pbwm.layers import add_feedback, free_name, named_layers
 
 LRATE = 0.02
 
@@ -187,7 +187,7 @@ def add_critic(net: ns.Network, inputs: Sequence[ns.Layer | str], answer: leabra
     A task may give the signals "feedback" (0 withholds the outcome), "reward" and "payoff".
     Each circuit that is added later shows its stripes to the critic too.
     """
-    feedback = net.add(Signal("feedback", initial=1, lasting=False, flag=True))
+    feedback = add_feedback(net)
     reward, error, terminated, dopamine = (
         net.add(Signal(name)) for name in ("reward", "reward_error", "terminated", "dopamine")
     )

@@ -81,3 +81,13 @@ def quick_neuron(
     width = blur or 1 / gain
     rate = leabra.NXX1(gain=gain, noise=width / 2, interp_range=width)
     return leabra.Neuron(rate=rate, vm_tau=vm_tau, g_tau=1, quiet=0, **others)
+
+
+def add_feedback(net: ns.Network) -> ns.Signal:
+    """Add the signal that a task sets to 0 on a trial whose outcome it withholds."""
+    return net.add(ns.Signal("feedback", initial=1, lasting=False, flag=True))
+
+
+def by_name(net: ns.Network, *names: str) -> dict[str, Any]:
+    """Return parts as keywords, for mechanisms whose parameters have the same names."""
+    return {name: net[name] for name in names}

@@ -272,13 +272,12 @@ def _checked_number(
     number = kind(value)
     if not abs(number) <= (2**63 - 1 if kind is int else _FLOAT32_MAX):
         raise ValidationError(f"{label} must be a finite number, not {number}.")
-    if low <= number <= high and number > above:
+    if number < low:
+        demand = f"at least {low}"
+    elif number > high:
+        demand = f"at most {high}"
+    elif number <= above:
+        demand = f"above {above}"
+    else:
         return number
-    demand = (
-        f"at least {low}"
-        if number < low
-        else f"at most {high}"
-        if number > high
-        else f"above {above}"
-    )
     raise ValidationError(f"{label} must be {demand}, not {number}.")

@@ -239,3 +239,8 @@ class Projection(Part):
     def effect(self) -> str:
         """Excitatory, inhibitory or modulatory, as its transmission declares."""
         return getattr(self.transmission, "effect", "excitatory")
+
+
+def four_axes(shape: Sequence[int]) -> tuple[int, ...]:
+    """Return a shape as (pool rows, pool columns, rows, columns)."""
+    return (1, 1, *shape)[-4:]

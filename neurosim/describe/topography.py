@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import math
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from neurosim.describe.connectivity import Pattern, Synapses
 from neurosim.describe.parameters import Parameters, param
+from neurosim.describe.parts import Layer, four_axes
 from neurosim.errors import ValidationError
-
-if TYPE_CHECKING:
-    from neurosim.describe.parts import Layer
 
 Y, X = AXES = range(2)
 
@@ -261,7 +259,7 @@ class Circle(_Field):
 
 
 def _grid(layer: Layer) -> tuple[int, ...]:
-    return (1, 1, *layer.shape)[-4:]
+    return four_axes(layer.shape)
 
 
 def _drawn_shape(layer: Layer) -> tuple[int, int]:

@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import neurosim as ns
 from neurosim.describe.parameters import checked
+from neurosim.describe.parts import four_axes
 from neurosim.leabra.inhibition import FFFB
 from neurosim.leabra.layers import Hidden
 from neurosim.leabra.sending import ExpectedActivity
@@ -53,7 +54,7 @@ def add_hippocampus(
         prefix: Goes before each name, for a second hippocampus.
     """
     source = net[source if isinstance(source, str) else checked(source, ns.Layer, "source").name]
-    grid = (1, 1, *source.shape)[-4:]
+    grid = four_axes(source.shape)
     first, recalling = _theta_phases(net)
 
     def layer(name: str, shape: Any, gi: float, active: float) -> Hidden:

@@ -74,13 +74,7 @@ class KWTA(_ByThreshold):
             if size == 0:
                 self.level[g] = 0
                 continue
-            k = min(self.k, size)
-            high, low = find_border(self, layer, g, k)
-            if self.averaged:
-                high, low = means_at_border(self, layer, g, high, k, size)
-            high = self.g_theta[0] * high + self.g_theta[1]
-            low = self.g_theta[0] * low + self.g_theta[1] if k < size else 0
-            low = min(low, (1 - self.tie_gap) * high)
+            _, high, low = bracket(self, layer, g, size)
             self.level[g] = at_least(low + self.q * (high - low), 0)
         share(self)
 
@@ -162,7 +156,18 @@ def _parts_too_active(self: SoftWTA, layer: View, g: int, low: Real, part: Real)
     return np.float32(min(int(count), _PARTS - 1))
 
 
-def find_border(self: KWTA, layer: View, g: int, k: int) -> tuple[float, float]:
+def bracket(self: KWTA, layer: View, g: int, size: int) -> tuple[Real, Real, Real]:
+    """Return the winners' ge, and the `high` and `low` between which inhibition is put."""
+    k = min(self.k, size)
+    winning, losing = _border(self, layer, g, k)
+    if self.averaged:
+        winning, losing = _means(self, layer, g, winning, k, size)
+    high = self.g_theta[0] * winning + self.g_theta[1]
+    low = self.g_theta[0] * losing + self.g_theta[1] if k < size else 0
+    return winning, high, min(low, (1 - self.tie_gap) * high)
+
+
+def _border(self: KWTA, layer: View, g: int, k: int) -> tuple[float, float]:
     """Return the kth and (k+1)th largest ge, by bisection. A settling layer takes one pass."""
     high, low, cut = _HUGE, -_HUGE, self.cut[g]
     for _ in range(self.group_size + 1):  # each pass but the first rules out a unit
@@ -189,9 +194,7 @@ def find_border(self: KWTA, layer: View, g: int, k: int) -> tuple[float, float]:
     return high, high
 
 
-def means_at_border(
-    self: KWTA, layer: View, g: int, kth: Real, k: int, size: int
-) -> tuple[Real, Real]:
+def _means(self: KWTA, layer: View, g: int, kth: Real, k: int, size: int) -> tuple[Real, Real]:
     above = below = 0.0
     for i in span(g, self.group_size):
         if not is_dead(layer, i):

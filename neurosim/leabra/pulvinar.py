@@ -15,6 +15,7 @@ from neurosim import (
     kernel,
     param,
 )
+from neurosim.describe.parts import four_axes
 from neurosim.kernels import at_least, at_most, lanes, peak, row, span, where
 from neurosim.leabra.context import bursts_of
 from neurosim.leabra.units import highest, phase_switches, squared_misses
@@ -116,7 +117,7 @@ class Driver(Mechanism):
     @derived
     def groups(self, site: Site) -> NDArray[np.int64]:
         """For each pool, the source's pools that it hears: top, left, bottom and right."""
-        ours, theirs = ((1, 1, *each.shape)[-4:-2] for each in (site.part, self.source))
+        ours, theirs = (four_axes(each.shape)[:2] for each in (site.part, self.source))
         places = np.argwhere(np.ones(ours))
         if site.part.drive.all_pools or not self.pooled:
             return np.tile([0, 0, *theirs], (len(places), 1))

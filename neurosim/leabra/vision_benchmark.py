@@ -1,12 +1,9 @@
 """Times the network of the textbook's objrec, which has tiled projections, on random patterns."""
 
-from typing import Annotated
-
 import numpy as np
-import typer
 
 import neurosim as ns
-from neurosim.benchmark import AsJson, Peer, Repeats, Seed, Workload, show
+from neurosim.benchmark import Workload, epochs_command
 from neurosim.leabra import FFFB, ExpectedActivity, Hidden, Input, Target
 
 OBJECTS, ACTIVE = 20, 150
@@ -38,12 +35,9 @@ def workload(epochs: int, seed: int = 0) -> Workload:
     return Workload("objrec", {"epochs": epochs}, make, seed)
 
 
-def objrec(
-    epochs: Annotated[int, typer.Option(min=1, help="Of 20 trials each.")] = 5,
-    seed: Seed = 0,
-    peer: Peer = None,
-    repeats: Repeats = 1,
-    as_json: AsJson = False,
-) -> None:
-    """Time the textbook's network for object recognition, on random patterns."""
-    show(workload(epochs, seed).measure(peer, repeats), as_json)
+objrec = epochs_command(
+    workload,
+    "Time the textbook's network for object recognition, on random patterns.",
+    usual=5,
+    trials=20,
+)

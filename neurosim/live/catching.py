@@ -98,13 +98,14 @@ class Catcher:
         self._tasks[name] = copy.deepcopy(task) if self._look_ahead else task
         return name
 
-    def _train(self, sim: Simulator, task: Task, epochs: int, until: dict[str, Any]) -> int:
+    def _train(self, sim: Simulator, task: Task, epochs: int, options: dict[str, Any]) -> int:
         if self._is_wanted(sim):
             name = self._add("training", task)
-            self._notes |= {NO_CALLBACK} if until.pop("after_epoch") else set()
+            if options.pop("after_epoch"):
+                self._notes.add(NO_CALLBACK)
             if not self._options["learn"]:
                 # One epoch at a time is a loop of the code's own, and no limit.
-                self._options = {"learn": True, "epochs": epochs if epochs > 1 else None, **until}
+                self._options = {"learn": True, "epochs": epochs if epochs > 1 else None, **options}
                 self._tasks = {name: self._tasks[name]} | self._tasks
         if self._copy is None:
             return epochs

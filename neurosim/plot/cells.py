@@ -13,6 +13,7 @@ from matplotlib.path import Path
 from matplotlib.textpath import TextPath
 from numpy.typing import NDArray
 
+from neurosim.describe.parts import four_axes
 from neurosim.plot.style import INK, MUTED, RULE, Scale, plain
 
 CORNERS = np.array([(0, 0), (1, 0), (1, 1), (0, 1), (0, 0)])
@@ -45,7 +46,7 @@ class Grid:
         from_bottom: bool = False,
     ) -> "Grid":
         """Shrink the cells to fit. Those of a long, flat layer stay tall enough to see."""
-        shape = (1, 1, *shape)[-4:]
+        shape = four_axes(shape)
         pools = shape[0] * shape[1]
         # A wrapped row of pools is still one row, and reads from the top as text does.
         flipped = () if not from_bottom else (2,) if shape[0] == 1 else (0, 2)

@@ -6,11 +6,11 @@ import numpy as np
 import pandas
 from matplotlib.axes import Axes
 
-from neurosim import stats
 from neurosim.describe.parameters import checked
 from neurosim.errors import ValidationError
 from neurosim.plot.style import INK, MUTED, SERIES, axes, legend, plain
-from neurosim.stats.subjects import Columns, Data, grouping, require_columns
+from neurosim.stats.conditions import over_subjects
+from neurosim.stats.subjects import Columns, Data, grouping, require_columns, subject_means
 
 MARKERS = "os^vPX*"
 MOST_PLACES = 60
@@ -46,10 +46,9 @@ def means(
         human_name: What the figure calls them.
         ax: Where to draw. By default, a new figure.
     """
-    options: dict[str, Any] = {"where": where, "subject": subject}
-    ours = stats.means(data, measure, by, **options)
-    each = stats.subject_means(data, measure, by, **options)
+    each = subject_means(data, measure, by, where=where, subject=subject)
     keys = grouping(data, by)
+    ours = over_subjects(each, measure, keys)
     if not keys:
         raise ValidationError("Name the column of the conditions, as in by='kind'.")
     if human is None and human_unit is not None:

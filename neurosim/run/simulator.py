@@ -87,8 +87,8 @@ class Simulator:
         built, training = self.built, self._training
         log = tables.EpochLog(built, training.progress, until_clean, until_streak)
         task = task if callable(task) else as_trials(task)
-        until: dict[str, Any] = {"until_clean": until_clean, "until_streak": until_streak}
-        epochs = built.hooks.train(self, task, epochs, until | {"after_epoch": after_epoch})
+        until = {"until_clean": until_clean, "until_streak": until_streak}
+        epochs = built.hooks.train(self, task, epochs, {**until, "after_epoch": after_epoch})
         training.begin(task, counts=bool(until_clean or until_streak))
         built.link()
         for index in range(checked(epochs, int, "epochs", low=0)):
@@ -402,7 +402,7 @@ class Simulator:
         """Return a new simulator with this one's network, seed, clamps and lesions."""
         saved = self.__getstate__()
         room = {key: each for key, each in saved["arrays"].items() if key.endswith(":room")}
-        return _restored(saved | {"arrays": room, "progress": Progress()})
+        return restored(saved | {"arrays": room, "progress": Progress()})
 
     def __getstate__(self) -> dict[str, Any]:
         """Return all that a copy needs. Recordings stay with the original."""
@@ -437,7 +437,8 @@ def _number(value: float) -> float:
     return math.nan if value != value else value
 
 
-def _restored(saved: Mapping[str, Any]) -> Simulator:
+def restored(saved: Mapping[str, Any]) -> Simulator:
+    """Return the simulator whose `__getstate__` this is."""
     sim = Simulator.__new__(Simulator)
     sim.__setstate__(saved)
     return sim
@@ -450,6 +451,6 @@ def load(path: str | os.PathLike[str]) -> Simulator:
     Define or import your own mechanisms first.
     """
     with checkpoint.reading(path) as saved:
-        sim = _restored(saved)
+        sim = restored(saved)
         checkpoint.require_all_used(saved, sim.built.state)
         return sim

@@ -35,6 +35,11 @@ def means(
     are those of `subject_means`.
     """
     each = subject_means(data, measure, by, where=where, subject=subject)
+    return over_subjects(each, measure, grouping(data, by))
+
+
+def over_subjects(each: pandas.DataFrame, measure: str, keys: list[str]) -> pandas.DataFrame:
+    """As `means`, from the table that `subject_means` gives."""
     possible = apparent_range(measure, each[measure].min(), each[measure].max())
 
     def describe(rows: pandas.DataFrame) -> tuple[float, ...]:
@@ -42,7 +47,7 @@ def means(
         mean, low, high = bounded_interval(values.tolist(), possible)
         return len(values), *(rows[name].sum() for name in COUNTS), mean, values.std(), low, high
 
-    return _by_condition(each, grouping(data, by), describe, MEANS)
+    return _by_condition(each, keys, describe, MEANS)
 
 
 def contrast(

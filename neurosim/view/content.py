@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import xarray
 
+from neurosim.describe.parts import four_axes
 from neurosim.plot import style
 from neurosim.plot.gates import gates_in, pool_word
 from neurosim.plot.samples import Samples, starts_at_bottom, unit_labels
@@ -85,7 +86,7 @@ class _Page:
         for name, variable in kept:
             values = arrays[name, variable][times]
             labels = unit_labels(samples.outline, name, values[0].size)
-            shape = (1, 1, *values.shape[1:])[-4:]
+            shape = four_axes(values.shape[1:])
             layer = {
                 "name": name,
                 "shape": shape,

@@ -14,7 +14,14 @@ from neurosim.models.pbwm.chelian.matrix import CreditRule, GateBias, GatedRecep
 from neurosim.models.pbwm.chelian.neuron import MembraneNeuron, Settling
 from neurosim.models.pbwm.chelian.pfc import GatedCopy, GatedMaintenance
 from neurosim.models.pbwm.chelian.ties import TieBreakingKWTA
-from neurosim.models.pbwm.layers import Units, add_inputs, answer_layer, expecting
+from neurosim.models.pbwm.layers import (
+    Units,
+    add_feedback,
+    add_inputs,
+    answer_layer,
+    by_name,
+    expecting,
+)
 from neurosim.tasks.scenes import SceneTask
 
 STRIPE, STRIPE_WINNERS = (5, 6), 4
@@ -67,12 +74,12 @@ def build_network(
     ]
     cues = _add_inputs(net, inputs, active, shapes or {})
     # Parts update in this order: a gate is set before PFC obeys it, and dopamine comes last.
-    net.add(ns.Signal("feedback", initial=1, lasting=False, flag=True))
+    add_feedback(net)
     for name in Verdict.writes:
         net.add(ns.Signal(name))
     for name, size in [("gate", stripes), ("output_gate", stripes), ("random_go", 2 * stripes)]:
         net.add(ns.Signal(name, size))
-    pace = ns.Signal("pace", initial=1, source=Pace(**_parts(net, "reward", "judged")))
+    pace = ns.Signal("pace", initial=1, source=Pace(**by_name(net, "reward", "judged")))
     _add_cortex(net, cues, outputs, hidden)
     pfc = _add_pfc(net, stripes)
     add_critic(net, cues, pfc)
@@ -119,7 +126,7 @@ def _add_pfc(net: ns.Network, stripes: int) -> ns.Layer:
         expected = expecting(STRIPE_WINNERS, STRIPE[0] * STRIPE[1])
         return net.add(leabra.Layer(name, (1, stripes, *STRIPE), expected=expected, **slots))
 
-    gates = _parts(net, "gate", "output_gate")
+    gates = by_name(net, "gate", "output_gate")
     pfc = layer(
         "PFCmnt",
         neuron=MembraneNeuron(vm_tau=10, decay=0.1),
@@ -144,13 +151,13 @@ def _connect_pfc(net: ns.Network, cues: Sequence[ns.Layer]) -> None:
 def _add_basal_ganglia(
     net: ns.Network, cues: Sequence[ns.Layer], storing: int, dopamine_gain: float
 ) -> None:
-    pfc, gates = net["PFCmnt"], _parts(net, "gate", "output_gate")
+    pfc, gates = net["PFCmnt"], by_name(net, "gate", "output_gate")
     layers = {"pvi": net["PVi"], "patch": net["Patch"]}
     critic = DerivativePVLV(
         lve=net["LVe"],
         lvi=net["LVi"],
         novelty=net["NV"],
-        **layers | gates | _parts(net, "reward", "pv_filter", "random_go"),
+        **layers | gates | by_name(net, "reward", "pv_filter", "random_go"),
     )
     dopamine = net.add(ns.Signal("dopamine", 2 * pfc.pools, source=critic))
     matrix = leabra.Layer(
@@ -160,7 +167,7 @@ def _add_basal_ganglia(
         pool_inhibition=TieBreakingKWTA(k=4),
     )
     matrix.attach("bias", GateBias(pfc=pfc, expected=net["expected"]))
-    matrix.attach("exploring", OverdueGo(pfc=pfc, **layers | _parts(net, "expected", "random_go")))
+    matrix.attach("exploring", OverdueGo(pfc=pfc, **layers | by_name(net, "expected", "random_go")))
     matrix.attach("receptors", GatedReceptors(dopamine=dopamine, gain=dopamine_gain, **gates))
     net.add(matrix)
     for cue in cues:
@@ -177,7 +184,3 @@ def _add_basal_ganglia(
     net["gate"].source = FirstGo(
         maintenance=net["SNrThalMnt"], output=net["SNrThalOut"], output_gate=net["output_gate"]
     )
-
-
-def _parts(net: ns.Network, *names: str) -> dict[str, Any]:
-    return {name: net[name] for name in names}

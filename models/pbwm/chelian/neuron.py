@@ -1,10 +1,10 @@
 """The point neuron of Emergent 5.1, whose rate follows its membrane potential."""
 
 from neurosim import Layer, Mechanism, Site, ValidationError, Variable, View, kernel, leabra, param
-from neurosim.kernels import at_least, clip, lanes, peak
+from neurosim.kernels import at_least, clip, lanes
 from neurosim.leabra.neuron import relax_membrane
 from neurosim.leabra.rate import nxx1
-from neurosim.leabra.units import plus_phase, relax_units
+from neurosim.leabra.units import highest, plus_phase, relax_units
 
 GATING_PHASES = ("early", "gating")
 """The start of the minus phase, in which the basal ganglia decide."""
@@ -102,12 +102,6 @@ class Settling(Mechanism):
     def watch(self, signal: View, hidden: View, answer: View, pfc: View, clock: View) -> None:
         cycles = 1 + (clock.phase_cycle if clock.phase == self.plus else clock.cycle)
         signal.value[0] = cycles >= self.least_cycles and (
-            max(_largest_step(hidden), _largest_step(answer), _largest_step(pfc)) < self.change
+            max(highest(hidden.act_step), highest(answer.act_step), highest(pfc.act_step))
+            < self.change
         )
-
-
-def _largest_step(layer: View) -> float:
-    largest = 0.0
-    for i in range(layer.size):
-        largest = peak(largest, layer.act_step[i])
-    return largest

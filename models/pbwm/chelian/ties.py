@@ -3,7 +3,7 @@
 from neurosim import Site, ValidationError, View, kernel, leabra, param
 from neurosim.kernels import at_least, span, where
 from neurosim.leabra.inhibition import share
-from neurosim.leabra.kwta import find_border, means_at_border
+from neurosim.leabra.kwta import bracket
 from neurosim.leabra.units import living
 from neurosim.models.pbwm.chelian.neuron import GATING_PHASES
 
@@ -24,6 +24,10 @@ class TieBreakingKWTA(leabra.KWTA):
     relief: float = param(0.005, low=0, high=1)
     """How far a full tie lowers low, and so lifts the winners over threshold."""
 
+    @property
+    def averaged(self) -> bool:
+        return self.average
+
     def check(self, site: Site) -> None:
         super().check(site)
         if not getattr(site.part.neuron, "gating_only", False):
@@ -36,18 +40,13 @@ class TieBreakingKWTA(leabra.KWTA):
     def inhibit(self, layer: View) -> None:
         for g in range(self.groups):
             size = int(living(layer, g, self.group_size))
-            self.level[g] = _part(self, layer, g, min(self.k, size), size) if size else 0
+            self.level[g] = _part(self, layer, g, size) if size else 0
         share(self)
 
 
-def _part(self: TieBreakingKWTA, layer: View, g: int, k: int, size: int) -> float:
+def _part(self: TieBreakingKWTA, layer: View, g: int, size: int) -> float:
     """Give a group's losers their extra inhibition, and return what all its units share."""
-    winning, losing = find_border(self, layer, g, k)
-    if self.average:
-        winning, losing = means_at_border(self, layer, g, winning, k, size)
-    high = self.g_theta[0] * winning + self.g_theta[1]
-    low = self.g_theta[0] * losing + self.g_theta[1] if k < size else 0
-    low = min(low, (1 - self.tie_gap) * high)
+    winning, high, low = bracket(self, layer, g, size)
     tie = at_least(1 - (high - low) / high / self.tie_range, 0) if high > self.tie_above else 0
     low *= 1 - self.relief * tie
     level = at_least(low + self.q * (high - low), 0)

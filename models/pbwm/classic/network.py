@@ -15,8 +15,10 @@ from neurosim.models.pbwm.classic.snrthal import RandomGo, SNrThal
 from neurosim.models.pbwm.layers import (
     Units,
     active_units,
+    add_feedback,
     add_inputs,
     answer_layer,
+    by_name,
     expecting,
     quick_neuron,
 )
@@ -92,7 +94,7 @@ def _add_basal_ganglia(net: ns.Network, cues: Sequence[leabra.Input], stripes: i
         pool_inhibition=leabra.KWTA(k=4),
         noise=leabra.Noise(sd=0.012),
     )
-    matrix.attach("receptors", DopamineCurrent(**_signals(net, "dopamine", "gate")))
+    matrix.attach("receptors", DopamineCurrent(**by_name(net, "dopamine", "gate")))
     net.add(matrix)
     for cue in cues:
         net.connect(cue, matrix, relative=1 / len(cues), **_matrix_synapses())
@@ -103,7 +105,7 @@ def _add_basal_ganglia(net: ns.Network, cues: Sequence[leabra.Input], stripes: i
         neuron=_neuron(gain=60, gbar_e=0.3, gbar_l=0.25),
         inhibition=leabra.AverageKWTA(k=math.ceil(0.75 * stripes), q=0.3, tie_gap=0.2),
     )
-    gating = SNrThal(matrix=matrix, **_signals(net, "random_go", "gate", "second_gate"))
+    gating = SNrThal(matrix=matrix, **by_name(net, "random_go", "gate", "second_gate"))
     snrthal.attach("gating", gating)
     net.add(snrthal)
 
@@ -117,7 +119,7 @@ def _add_pfc(net: ns.Network, cues: Sequence[leabra.Input], stripes: int) -> lea
         pool_inhibition=leabra.AverageKWTA(k=k),
         expected=expecting(k, units),
     )
-    pfc.attach("maintenance", ToggledMaintenance(**_signals(net, "gate", "second_gate")))
+    pfc.attach("maintenance", ToggledMaintenance(**by_name(net, "gate", "second_gate")))
     net.add(pfc)
     for cue, copy in copies(cues, stripes):
         net.connect(cue, pfc, pattern=copy, weights=0.1, scale=len(cues))
@@ -126,12 +128,12 @@ def _add_pfc(net: ns.Network, cues: Sequence[leabra.Input], stripes: int) -> lea
 
 
 def _add_critic(net: ns.Network, cues: Sequence[leabra.Input], pfc: leabra.Layer) -> None:
-    net.add(ns.Signal("feedback", initial=1, lasting=False, flag=True))
+    add_feedback(net)
     for name in ("reward", "pv_error", "pv_filter"):
         net.add(ns.Signal(name))
-    primary = _signals(net, "pv_error", "pv_filter")
+    primary = by_name(net, "pv_error", "pv_filter")
     pvi = leabra.Layer("PVi", 1, neuron=leabra.RewardPrediction(low=0, high=1, g_tau=1))
-    outcome = PrimaryValue(answer=net["Output"], **_signals(net, "feedback", "reward"), **primary)
+    outcome = PrimaryValue(answer=net["Output"], **by_name(net, "feedback", "reward"), **primary)
     pvi.attach("outcome", outcome)
     net.add(pvi)
     for cue in cues:
@@ -144,7 +146,7 @@ def _add_critic(net: ns.Network, cues: Sequence[leabra.Input], pfc: leabra.Layer
         net.connect(pfc, value, pattern=ns.PoolToPool(), weights=0.0, scale=3, rule=learning)
     dopamine, random_go = net["dopamine"], net["random_go"]
     dopamine.source = PVLV(lve=net["LVe"], lvi=net["LVi"], random_go=random_go, **primary)
-    random_go.source = RandomGo(**_signals(net, "dopamine", "gate", "pv_error"))
+    random_go.source = RandomGo(**by_name(net, "dopamine", "gate", "pv_error"))
 
 
 def _neuron(gain: float, vm_tau: float = 1, **others: float) -> leabra.Neuron:
@@ -159,7 +161,3 @@ def _chl(lrate: float) -> leabra.CHL:
 def _matrix_synapses() -> dict[str, Any]:
     """The weights start closer together than the noise is wide, so that gating starts at random."""
     return {"weights": ns.Uniform(0.495, 0.505), "rule": MatrixRule(), "classes": ("Matrix",)}
-
-
-def _signals(net: ns.Network, *names: str) -> dict[str, Any]:
-    return {name: net[name] for name in names}

@@ -10,7 +10,14 @@ from neurosim.leabra import FFFB
 from neurosim.leabra.clamping import engage
 from neurosim.models.pbwm import matrix, pfc, thalamus
 from neurosim.models.pbwm.emergent.matrix import CholinergicInhibition, TraceRule
-from neurosim.models.pbwm.layers import Units, add_inputs, answer_layer, expecting, named_layers
+from neurosim.models.pbwm.layers import (
+    Units,
+    add_feedback,
+    add_inputs,
+    answer_layer,
+    expecting,
+    named_layers,
+)
 from neurosim.models.pbwm.lesions import FROM_PFC
 from neurosim.models.pbwm.patterns import copies
 
@@ -48,7 +55,7 @@ def build_network(
     if stripes % across:
         raise ns.ValidationError(f"Go Leabra's stripes stand in pairs, so not {stripes} of them.")
     net = ns.Network("Go Leabra's PBWM", leabra.QUARTERS)
-    net.add(ns.Signal("feedback", initial=1, lasting=False, flag=True))
+    add_feedback(net)
     for name in ("dopamine", "acetylcholine", "gate_now"):
         net.add(ns.Signal(name))
     net.add(ns.Signal("gates", 2 * stripes))
